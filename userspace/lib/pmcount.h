@@ -24,7 +24,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-/* The library's release, such as "0.1.0". */
+/* The library's release, such as "0.2.0". */
 const char *pmcount_version(void);
 
 /* This thread's latest failure, as one line that names the cause and, if there is one, the fix. */
