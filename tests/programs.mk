@@ -1,26 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The programs that tests run. One .c file is one program; NAME_CFLAGS and NAME_LIBS add to its build.
-#
-#   tests/workloads/   work of a known size, to be measured
-#   tests/programs/    users of the library and of the raw interface, run in a guest
-#   tests/unit/        cmocka tests of the library and the tool, run on the host
 
 test_programs = $(patsubst %.c,$(O)/%,$(wildcard tests/$(1)/*.c))
 
-GUEST_PROGRAMS := $(call test_programs,workloads) $(call test_programs,programs)
+GUEST_PROGRAMS := $(call test_programs,programs/workloads) $(call test_programs,programs)
 UNIT_TESTS := $(call test_programs,unit)
 
 .PHONY: unit install-tests
 
--include $(wildcard tests/*/*.mk)
+-include $(wildcard tests/*/*.mk tests/*/*/*.mk)
 
 $(O)/tests/%.o: OBJECT_FLAGS = -Itests $($(basename $(@F))_CFLAGS)
-$(O)/tests/unit/%.o: OBJECT_FLAGS = -Itests $(CLI_CPPFLAGS) $($(basename $(@F))_CFLAGS)
+$(O)/tests/unit/%.o: OBJECT_FLAGS = -Itests $(TOOLS_CPPFLAGS) $($(basename $(@F))_CFLAGS)
 
 $(GUEST_PROGRAMS): %: %.o $(O)/libpmcount.a
 	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $($(@F)_LIBS)
 
-$(O)/libcli.a: $(filter-out %/main.o,$(CLI_OBJECTS))
+$(O)/libcli.a: $(filter-out %/main.o,$(CLI_OBJECTS) $(TOOLS_OBJECTS))
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(UNIT_TESTS): %: %.o $(O)/libcli.a $(O)/libpmcount.a

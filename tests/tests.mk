@@ -19,6 +19,11 @@ test-patched:
 lint:
 	@tests/lint $(CHECKS)
 
+# For "tests/lint layers": of tools/, the core may name only the commands in its table.
+$(O)/pmcount-core: $(CLI_OBJECTS) $(O)/libpmcount.a
+	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS) \
+		$(foreach command,report diff check explain,-Wl,--defsym=cmd_$(command)=0)
+
 test-install:
 	@tests/install/run $(TESTS)
 
@@ -26,7 +31,8 @@ coverage:
 	@O='$(O)' tests/coverage
 
 # For editors and clang-tidy. bear must see every file compiled, so the build is a fresh one.
-$(O)/compile_commands.json: $(CLI_SOURCES) $(LIB_SOURCES) $(wildcard tests/*/*.c)
+$(O)/compile_commands.json: $(CLI_SOURCES) $(TOOLS_SOURCES) $(LIB_SOURCES) \
+		$(wildcard tests/*/*.c tests/*/*/*.c)
 	@scripts/need bear
 	rm -rf $(O)/bear && mkdir -p $(O)
 	+bear --output $@ -- $(MAKE) O=$(O)/bear CFLAGS=-O0 WERROR=$(WERROR) \

@@ -14,8 +14,10 @@ SONAME := libpmcount.so.0
 LIB_HEADERS := userspace/lib/pmcount.h uapi/pmcount_uapi.h
 LIB_SOURCES := $(wildcard userspace/lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/%.o)
-CLI_SOURCES := $(wildcard userspace/cli/*.c userspace/cli/*/*.c userspace/cli/cmd/*/*.c)
+CLI_SOURCES := $(wildcard userspace/cli/*.c userspace/cli/*/*.c)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(O)/%.o)
+TOOLS_SOURCES := $(wildcard userspace/tools/*/*.c)
+TOOLS_OBJECTS := $(TOOLS_SOURCES:%.c=$(O)/%.o)
 EXAMPLES := $(patsubst userspace/examples/%.c,$(O)/examples/%,$(wildcard userspace/examples/*.c))
 
 # Set either to nothing to build without it. libpfm4 is loaded at run time, where it is installed.
@@ -26,6 +28,7 @@ HAVE_LIBPFM ?= $(shell $(CC) $(CPPFLAGS) -E -include perfmon/pfmlib.h -x c /dev/
 CLI_PACKAGES := $(if $(HAVE_LIBKMOD),libkmod) json-c libelf libzstd
 CLI_CPPFLAGS = -Iuserspace/cli $(if $(HAVE_LIBKMOD),-DHAVE_LIBKMOD) $(if $(HAVE_LIBPFM),-DHAVE_LIBPFM) \
 	$(shell $(PKG_CONFIG) --cflags $(CLI_PACKAGES))
+TOOLS_CPPFLAGS = -Iuserspace/tools $(CLI_CPPFLAGS)
 CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(if $(filter -static,$(LDFLAGS)),--static) $(CLI_PACKAGES)) -lm -ldl
 
 .PHONY: userspace static have-compiler have-libraries
@@ -49,13 +52,14 @@ have-libraries:
 			pkgconf kmod-devel json-c-devel elfutils-libelf-devel stb-devel libzstd-devel)
 
 $(LIB_OBJECTS): | have-compiler
-$(CLI_OBJECTS): | have-compiler have-libraries
+$(CLI_OBJECTS) $(TOOLS_OBJECTS): | have-compiler have-libraries
 
 $(LIB_OBJECTS): OBJECT_FLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition
 $(CLI_OBJECTS): OBJECT_FLAGS = $(CLI_CPPFLAGS) -ffunction-sections
+$(TOOLS_OBJECTS): OBJECT_FLAGS = $(TOOLS_CPPFLAGS) -ffunction-sections
 
 # The assembler includes this, which the compiler's dependency files do not show.
-$(O)/userspace/cli/cmd/check/reproducer.o: userspace/cli/cmd/check/reproducer/template.c
+$(O)/userspace/tools/check/reproducer.o: userspace/tools/check/reproducer/template.c
 
 # The dependency files name $(O) itself, so that they hold however it is spelt the next time.
 $(O)/%.o: %.c dkms.conf
@@ -69,7 +73,7 @@ $(O)/$(SONAME): $(LIB_OBJECTS) userspace/lib/libpmcount.map
 	$(CC) $(USER_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
 		-Wl,--version-script,userspace/lib/libpmcount.map -o $@ $(LIB_OBJECTS)
 
-$(O)/pmcount: $(CLI_OBJECTS) $(O)/libpmcount.a
+$(O)/pmcount: $(CLI_OBJECTS) $(TOOLS_OBJECTS) $(O)/libpmcount.a
 	$(CC) $(USER_CFLAGS) $(LDFLAGS) -Wl,--gc-sections -o $@ $^ $(CLI_LIBS)
 
 # One file to carry to another machine. It neither loads the module nor knows vendors' event names.

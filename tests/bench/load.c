@@ -23,7 +23,7 @@
 
 #include <pmcount.h>
 
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 static uint64_t count;
 

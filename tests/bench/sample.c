@@ -16,7 +16,7 @@
 
 #include "contender.h"
 #include "registers.h"
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 #define MAX_THREADS 1000
 

@@ -25,7 +25,7 @@
 #include <unistd.h>
 
 #include "registers.h"
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 /* Longer than the kernel keeps perf's hooks in the scheduler after the last event, a second. */
 #define SETTLE_MICROSECONDS 1500000

@@ -4,8 +4,8 @@
 # pmcount check on kernels that were mended or broken on purpose. It builds a kernel and relinks it
 # several times, so it has a target of its own: make test-patched. PATCHED_TREE moves the tree.
 
-load ../guest/helpers
-load ../guest/check
+load ../lib/helpers
+load ../lib/check
 
 setup_file() {
 	GUEST=$("$TOP/tests/kernel/make-tree" ${PATCHED_TREE:+"$PATCHED_TREE"})

@@ -6,9 +6,9 @@
 # architectures, and again with each patch left out. The fourth patch changes a header, so the tests
 # without it come last.
 
-load ../guest/helpers
-load ../guest/check
-load ../guest/record
+load ../lib/helpers
+load ../lib/check
+load ../lib/record
 
 # Tests that set breakpoints are left out, since they hang in QEMU on any kernel.
 SELFTESTS='remove_on_exec watermark_signal mmap'

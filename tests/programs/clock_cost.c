@@ -16,7 +16,7 @@
 
 #include <pmcount.h>
 
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 #define BATCHES 200
 #define BATCH 100

@@ -18,7 +18,7 @@
 
 #include "pmcount.h"
 #include "raw.h"
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 #define NR_FAULTS 2000
 #define NR_SAMPLES 300

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "pmcount.h"
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 #define PERIOD 100000
 #define SLICE (20 * PERIOD)

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "stress.h"
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 static unsigned int storm;
 

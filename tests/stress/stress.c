@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 
 #include "stress.h"
-#include "workloads/loop.h"
+#include "programs/workloads/loop.h"
 
 #define MILLISECOND 1000
 #define SECOND 1000000000ULL

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "cmd/check/checks.h"
+#include "check/checks.h"
 
 /* One event in a nanosecond, and a tick of four periods' sampling and 36 periods' pause. */
 #define PERIOD 100000LL

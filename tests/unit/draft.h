@@ -14,7 +14,7 @@
 #include <cmocka.h>
 
 #include "perfdata/format.h"
-#include "perfdata/reader.h"
+#include "reader/reader.h"
 
 #define DRAFT_ATTR_SIZE 128
 #define DRAFT_SAMPLE_ID_ALL_BIT 18

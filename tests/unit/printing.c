@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "cmd/diff/print.h"
-#include "cmd/report/print.h"
-#include "cmd/stat/print.h"
+#include "diff/print.h"
+#include "report/print.h"
+#include "stat/print.h"
 #include "perfdata/writer.h"
 
 #include <cmocka.h>

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "measure/recorder.h"
+#include "record/recorder.h"
 
 static struct perfdata_config config;
 static struct pmcount_totals totals;

@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include "draft.h"
-#include "measure/rotation.h"
+#include "record/rotation.h"
 
 #define PARENT 100
 #define FIRST_CHILD 1000

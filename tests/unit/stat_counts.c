@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "measure/counters.h"
+#include "stat/counters.h"
 
 static struct count estimate(uint64_t value, uint64_t enabled, uint64_t running)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The table of commands. */
-#include "cmd/commands.h"
-#include "measure/target.h"
+#include "commands.h"
+#include "target/target.h"
 
 static const struct {
 	const char *name;

@@ -1,0 +1,246 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck disable=SC2016,SC2154 # Quoted programs are awk's or the guest's; bats sets $stderr.
+#
+# A recording is as useful as perf's, and survives what can happen to it.
+#
+# test: 6.1
+# test-all: 5.10 latest
+# ci: latest
+
+load ../../lib/helpers
+load ../../lib/record
+
+PAIR="-e '{cycles,cycles}:Su'"
+
+setup_file() {
+	guest_start --icount --with bsdutils
+	mkdir "$BATS_FILE_TMPDIR/root"
+	guest 'tar -ch $(command -v shares) /lib/*/libc.so.6 2>/dev/null' |
+		tar -x --no-same-owner -m -C "$BATS_FILE_TMPDIR/root"
+	BUILD_ID=$(readelf -n "$BATS_FILE_TMPDIR/root/usr/bin/shares" | grep -Eo '[0-9a-f]{40}$')
+	export BUILD_ID
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	limit_rate 2000
+}
+
+# profile VERSION ARG...: perf report, with the guest's binaries.
+profile() {
+	host_perf "$1" report -i perf.data --symfs "$BATS_FILE_TMPDIR/root" --stdio -q "${@:2}"
+}
+
+# judge_shares <REPORT: each of 16 phases can be off by a sample, so it takes some 500 samples.
+judge_shares() {
+	tr -d % >shares
+	cat shares
+	near "$(awk '$4 == "sixty" { print $1; exit }' shares)" 60 3.3
+	near "$(awk '$4 == "forty" { print $1; exit }' shares)" 40 5
+}
+
+@test "throttled, perf report shows a forking workload's 60/40 split with the right callers" {
+	fetch "pmcount record $PAIR -c 50000 -g -- shares 150000000"
+	holds "$(said 'throttled for #') > 180"
+	for version in 6.1 latest; do
+		profile "$version" --no-children -g none --sort symbol 2>complaints | judge_shares
+		no_complaints complaints
+		host_perf "$version" script -i perf.data --symfs "$BATS_FILE_TMPDIR/root" \
+			-F comm,pid,ip,sym | awk -v RS= '$4 ~ /^(sixty|forty)$/' ORS='\0' |
+			tr '\n\0' ' \n' >chains
+		all_lines chains '$1 == "shares" && $6 == "via_" $4 && $8 == "main"'
+		assert_equal "$(awk '{ print $2 }' chains | sort -u | wc -l)" 2
+		assert_regex "$(host_perf "$version" buildid-list -i perf.data)" "$BUILD_ID /usr/bin/shares"
+	done
+	assert_regex "$(stock evlist -g -i perf.data)" '\{cycles:u,cycles:u\}'
+}
+
+# perf 5.10 cannot take the kernel's mapping from an MMAP2 record.
+@test "perf 6.1 in the guest resolves the kernel, its modules and its call chains" {
+	fetch 'pmcount record -e cpu-clock -c 500000 -g -- dd if=/dev/zero of=/dev/null bs=1M count=200'
+	guest 'perf-6.1 script -i perf.data -F ip,sym,dso --show-mmap-events' >listing
+	guest 'perf buildid-list -i perf.data | grep -Fx "$(perf buildid-list -k) [kernel.kallsyms]"'
+	grep -E 'MMAP2 .*\[pmcount\]' listing
+	awk -v RS= '/vfs_read/ && /el0t?_(64_)?sync|entry_SYSCALL/ && /libc/ { n++ }
+		END { print n, NR; exit n < NR / 2 }' listing
+	limit_rate 100000
+	fetch 'pmcount record -e cpu-clock:k -c 20000 -g -- pmcount record -o /dev/null true'
+	guest 'perf-6.1 script -i perf.data -F ip,sym' | grep -c ' pmcount_'
+}
+
+@test "-z and -o - hold what a plain file does" {
+	for options in '-z' '-o - >perf.data' '-z9 -o - | lz4 | lz4 -d >perf.data'; do
+		fetch "record() { pmcount record $PAIR -c 50000 \"\$@\" -- shares 150000000; }
+			record $options"
+		for version in 6.1 latest; do
+			profile "$version" --sort symbol 2>complaints | judge_shares
+			no_complaints complaints
+			assert_equal "$(groups 2 host_perf "$version" | wc -l)" "$(said '# samples taken')"
+		done
+		[[ $options != -z* ]] || holds "$(stat -c %s perf.data) < 56 * $(said '# samples taken')"
+	done
+}
+
+@test "with -o -, the command's output goes to standard error" {
+	for output in - /dev/stdout; do
+		fetch "pmcount record -e cycles:u -o $output -- spin 5000000 >perf.data"
+		grep '^process [0-9]* 5000000 ' said
+		holds "$(said '# samples taken') > 0"
+		assert_equal "$(stock script -i - <perf.data | wc -l)" "$(said '# samples taken')"
+	done
+}
+
+@test "a disk that stalls for longer than the rings last costs no samples" {
+	limit_rate 100000
+	fetch "{ pmcount record $PAIR -c 12000 -m 128K -o - -- sh -c 'spin 100000000; : >ran'; } |
+		{ until [ -e ran ]; do sleep 0.1; done; rm ran; cat >perf.data; }"
+	holds "$(said '# samples taken') * 56 > 3 * 131072"
+	assert_equal "$(said '# lost')" 0
+	assert_equal "$(groups 2 | wc -l)" "$(said '# samples taken')"
+}
+
+@test "the recorder's memory does not grow with the run" {
+	limit_rate 100000
+	fetch "pmcount record $PAIR -c 10000 -m 64K -o /dev/null -- sh -c '
+		for turns in 3 30; do
+			for turn in \$(seq \$turns); do spin 3000000 3000000 >/dev/null; done
+			grep RssAnon /proc/\$PPID/status
+		done'; : >perf.data"
+	cat truth
+	assert_equal "$(truth RssAnon: 2 | wc -l)" 2
+	holds "$(said 'wrote # MB') > 2"
+	holds "$(truth RssAnon: 2 | tail -1) - $(truth RssAnon: 2 | head -1) < 600"
+}
+
+@test "after kill -9, the file opens and lacks at most the last second" {
+	for options in '' -z; do
+		fetch "pmcount record $PAIR -c 200000 $options -- sh -c '
+			for turn in \$(seq 14); do sleep 0.17; spin 1000000; done; kill -9 \$PPID'
+			[ \$? = 137 ]"
+		for version in 6.1 latest; do
+			groups 2 host_perf "$version" >samples
+			holds "$(tail -1 samples | cut -d' ' -f3) > $(truth window 3 | tail -1) - 1e9"
+			host_perf "$version" script -i perf.data -F comm,event | grep -E 'spin +cycles:u'
+		done
+		run --separate-stderr pmcount report --json -i perf.data
+		assert_equal "$(jq -c '[.file.complete, .totals.samples]' <<<"$output")" \
+			"[false,$(wc -l <samples)]"
+	done
+}
+
+@test "a full disk leaves a readable file, a message, and the command running" {
+	limit_rate 100000
+	guest 'mkdir -p small && mount -t tmpfs -o size=40k none small'
+	for options in '' -z; do
+		fetch "pmcount record $PAIR -c 10000 -m 16 $options -o small/data -- sh -c '
+			spin 100000000; sleep 1; echo finished'; [ \$? = 125 ] && mv small/data perf.data"
+		grep 'small/data: No space left on device.*readable' said
+		assert_equal "$(said 'byte #')" "$(stat -c %s perf.data)"
+		grep finished truth
+		for version in 6.1 latest; do
+			host_perf "$version" script -i perf.data >listing
+			holds "$(wc -l <listing) > 500"
+		done
+	done
+	guest 'umount small'
+}
+
+@test "a pipe that closes ends the recording with a message" {
+	run --separate-stderr guest '{ pmcount record -a -o -; echo status $? >&2; } | head -c 100 | wc -c'
+	assert_regex "$stderr" 'standard output: Broken pipe.*status 125'
+}
+
+@test "the recording before is kept as .old, and a link stays a link" {
+	run --separate-stderr guest 'rm -rf try; mkdir try; cd try; echo earlier >data; ln -s data link
+		pmcount record -o link true; ls -F; cat data.old; head -c 8 link; stat -c " %a" data'
+	assert_output $'data\ndata.old\nlink@\nearlier\nPERFILE2 600'
+}
+
+@test "under each clock, perf script -F tod gives the time of day" {
+	for clock in raw cheap both; do
+		fetch "pmcount record -e cycles:u --clock $clock -- sh -c '
+			date +%s%N; spin 3000000 >/dev/null; date +%s%N'"
+		TZ=UTC stock script -i perf.data --comms spin --ns -F tod |
+			TZ=UTC date -f - +%s%N >stamps
+		all_lines stamps "\$1 > $(head -1 truth) && \$1 < $(tail -1 truth)"
+	done
+}
+
+@test "--clock both has the raw time, and the cheap one as the weight" {
+	fetch 'pmcount record -e cycles:u -c 1000000 --clock both -- spin 10000000'
+	stock script -i perf.data --ns -F time,weight | tr -d .: >stamps
+	all_lines stamps "\$1 > $(truth window 2) && \$1 < $(truth window 3)"
+	awk 'NR > 1 { print $1 - raw, $2 - cheap } { raw = $1; cheap = $2 }' stamps >steps
+	all_lines steps '$2 > 0.99 * $1 && $2 < 1.01 * $1'
+}
+
+@test "a program in another root is known by its build id" {
+	guest 'mkdir -p jail/lib jail/opt && ln -s lib jail/lib64 &&
+		cp -L /lib/*/ld-linux* /lib/*/libc.so.6 jail/lib &&
+		cp "$(command -v shares)" jail/opt/other'
+	fetch 'setsid chroot jail /opt/other 9000000000 & sleep 0.05
+		pmcount record -e cycles:u -p $! -- sleep 0.02; status=$?; kill -9 -$!; [ $status = 0 ]'
+	assert_regex "$(stock buildid-list -i perf.data)" "$BUILD_ID .*/opt/other"
+	fetch 'pmcount record -e cycles:u -- chroot jail /opt/other 5000000'
+	guest_at_least 7.3 || return 0
+	assert_regex "$(stock buildid-list -i perf.data)" "$BUILD_ID /opt/other"
+}
+
+@test "pmcount and perf, recording at once, keep each other's mappings whole" {
+	local own='MMAP2.*/shares$'
+
+	guest_at_least 5.12 || skip "this kernel reads no build ids"
+	fetch 'pmcount record -e cs -- perf record -q --no-buildid-mmap -e cs -o theirs.data shares 1000'
+	guest_get theirs.data
+	stock script -i theirs.data --show-mmap-events | grep "$own" | grep -v '<'
+	fetch 'perf record -q -a --buildid-mmap -e cs -o theirs.data -- sleep 100 & theirs=$!
+		pmcount record -e cs -- sh -c "sleep 2; shares 1000"; kill $theirs; wait'
+	stock script -i perf.data --show-mmap-events | grep "$own" | grep "<$BUILD_ID>"
+}
+
+@test "a terminal gets progress, and never a recording" {
+	run guest "script -qec 'pmcount record -- sleep 2.6' /dev/null"
+	assert_output --regexp $'pmcount: [23] s, [0-9]+ samples, 0 lost, [0-9.]+ MB\033\\[K\r'
+	run -125 guest "script -qec 'pmcount record -o - true' /dev/null"
+	assert_output --partial 'is a terminal'
+	run guest 'pmcount record -- sleep 2.6'
+	refute_output --partial $'\r'
+}
+
+@test "perf can divide a recording by time" {
+	fetch 'pmcount record -e cycles:u -c 1000000 -- spin 100000000'
+	stock script -i perf.data -F time | tr -d ' :' >times.all
+	stock report -i perf.data --header-only >header
+	grep "time of first sample : $(head -1 times.all)" header
+	grep "time of last sample : $(tail -1 times.all)" header
+	near "$(stock script -i perf.data -F time --time 10%/1 | wc -l)" 10 20
+}
+
+# The command stops the recorder, and ends before the kernel could write a LOST record.
+@test "side-band records that are lost in the last round are counted" {
+	guest_at_least 6.0 || skip "the kernel does not count them"
+	fetch "pmcount record -e cs -c 1000000 -- sh -c 'kill -STOP \$PPID; exec crowd short 3000' &
+		sleep 0.5; while pgrep -x -r R,S,D crowd >/dev/null; do sleep 0.2; done; kill -CONT \$!; wait \$!"
+	holds "$(records FORK) < 3000"
+	holds "$(records FORK) + $(records EXIT) + $(said '# records of mappings') >= 6000"
+}
+
+@test "SIGUSR2 does not end the recorder" {
+	fetch "pmcount record -e cycles:u -- sh -c 'kill -USR2 \$PPID; spin 20000000'"
+	near "$(said '#  cycles')" 20000000 5
+}
+
+@test "SIGTERM ends a recorder whose output nobody reads" {
+	run -125 guest 'rm -f slow; mkfifo slow; sleep 60 <slow & reader=$!
+		pmcount record -e page-faults -c 1 -o slow -- sh -c "crowd short 1000
+			kill -TERM \$PPID; exec sleep 60"; status=$?; kill $reader || exit 1; exit $status'
+	assert_output --partial 'cannot write to slow: nobody reads it'
+}
+
+@test "events without braces are said to be one group" {
+	fetch 'pmcount record -e cycles:u,instructions:u true'
+	assert_equal "$(grep -c 'as one group' said)" 1
+	fetch "pmcount record $PAIR true"
+	run ! grep 'as one group' said
+}

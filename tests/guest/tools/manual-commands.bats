@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck disable=SC2016 # Backquotes here are Markdown's, and $CC is the build root's.
+#
+# The manual's commands work as they are written, in the order in which they are written.
+#
+# test-all: 6.1
+
+load ../../lib/helpers
+
+setup_file() {
+	guest_start --icount
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# follow PAGE [STATUS]: runs the page's commands that a guest has, and leaves all that they print
+# in $output. Each must succeed, except that "pmcount check" must exit with STATUS.
+follow() {
+	local commands command expected
+
+	mapfile -t commands < <(sed -En '/^```(sh|console)$/,/^```$/{
+		s/^(\$ |sudo )?((pmcount|perf|sysctl|seq|lz4|mkfifo|mkdir|sh) )/\2/p }' "$TOP/$1")
+	assert [ "${#commands[@]}" -ge 3 ]
+	for command in "${commands[@]}"; do
+		[[ $command == 'pmcount check'* ]] && expected=$2 || expected=0
+		# The guest has no addr2line, and perf may die of SIGPIPE when it writes to that.
+		run guest "trap '' PIPE; bash -o pipefail -c ${command@Q}"
+		((status == expected)) || fail "'$command' exited with $status: $output"
+		echo "$output" >>printed
+	done
+	run cat printed
+}
+
+@test "the README" {
+	follow README.md
+	assert_line 'Totals (exact)'
+}
+
+@test "counting" {
+	follow docs/counting.md
+	assert_line --regexp '^date-[0-9]+ +[0-9]+ +instructions:u'
+	assert_output --partial 'in the dynamic loader'
+}
+
+@test "recording" {
+	follow docs/recording.md
+	assert_line --regexp 'throttled for [1-9].*to fit 1680 samples a second'
+	assert_line --regexp '^ +gzip .* instructions:u:'
+	assert_line --partial 'standard input: '
+}
+
+@test "watching a container" {
+	follow docs/containers.md
+	assert_line --regexp '^ +0\.[12][0-9]+ +[0-9]{8,} +instructions +web '
+	assert_line --regexp '^ +0\.[12][0-9]+ +0 +instructions +db'
+	assert_line --regexp '^ +[0-9.]+% +gzip +gzip'
+	assert_line --regexp '^ +/web +[0-9,]+ +[0-9,]{10,}$'
+	guest 'pkill gzip || true'
+}
+
+@test "reports" {
+	sed -n '/^```c$/,/^```$/{/^```/!p}' "$TOP/docs/reports.md" >work.c
+	"$TOP/tests/vm/buildroot" -- sh -c '$CC -Wall -Werror -o work work.c'
+	guest_put work
+	follow docs/reports.md
+	assert_line --regexp '^  solve .* (79|80),[0-9]{3},[0-9]{3} '
+	assert_line --regexp '^B against A: same instructions; 9[45][0-9] ms more off CPU$'
+}
+
+@test "checking, on a kernel that fails" {
+	follow docs/checking.md 1
+	assert_equal "$(grep -c '^not ok 1 group-counts' printed)" 3
+	guest 'cat report.txt' >report
+	assert_equal "$(grep -cE '^(# kernel:|not ok 1|#  +\$ perf record|int main)' report)" 4
+}

@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Every later release must open these recordings. Add files for a new format; never remake these.
+#
+# Each is of "spin 4000000 6000000" in an arm64 --icount guest, with -e '{cycles,instructions}:u'
+# and a limit of 2000 samples a second. The figures are those that the recorder printed.
+#
+#	v1-plain.data	-c 50000
+#	v1-zstd.data	-c 200000 -z -g --throttle freeze --clock cheap
+#	v1-pipe.data	-c 50000 --clock both -o -
+#
+# test: host
+
+load ../lib/helpers
+load ../lib/record
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# judge NAME SAMPLES SUM_OF_DELTAS TOTAL MICROSECONDS_THROTTLED CLOCK
+judge() {
+	cp "$TOP/tests/host/recordings/$1.data" perf.data
+	for version in 6.1 latest; do
+		groups 2 host_perf "$version" >samples 2>complaints
+		no_complaints complaints
+		all_lines samples "\$4 == \$5"
+		assert_equal "$(wc -l <samples) $(sum 4 <samples)" "$2 $3"
+	done
+	pmcount report --json -i perf.data >report.json
+	assert_equal "$(jq -c '[.file.format_version, .file.complete, .clock, .events[].name]' report.json)" \
+		"[1,true,\"$6\",\"cycles:u\",\"instructions:u\"]"
+	assert_equal "$(jq -c '.totals | [.samples, .counts[], (.throttled_ns / 1000 | round)]' report.json)" \
+		"[$2,$4,$4,$5]"
+	assert_equal "$(jq -c '[.threads[].counts[0] / 10000 | floor] | sort' report.json)" '[10,400,600]'
+}
+
+@test "a plain recording of version 1 opens" {
+	judge v1-plain 22 9455355 10106328 10423 raw
+}
+
+# They are of one CPU at 1 GHz, and their threads end long after their last samples.
+@test "the picture shows no rate above the CPU's" {
+	for name in v1-plain v1-pipe v1-phases v1-phases-slow; do
+		pmcount report -i "$TOP/tests/host/recordings/$name.data" --svg >picture.svg
+		assert_equal "$(grep -Eo '>[0-9.]+ G<' picture.svg | sort -u)" '>1.2 G<'
+		pmcount report -i "$TOP/tests/host/recordings/$name.data" -I 1 --json >report.json
+		holds "$(jq '[.intervals[] | .counts[0], .throttled_ns] | max' report.json) < 1.02e6"
+	done
+}
+
+@test "a compressed recording of version 1 opens" {
+	judge v1-zstd 23 4600000 10106328 5486 cheap
+}
+
+@test "a piped recording of version 1 opens" {
+	judge v1-pipe 22 9450743 10106372 10396 both
+}

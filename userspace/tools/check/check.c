@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* pmcount check: does this kernel throttle perf_event_open groups correctly? */
+#include <signal.h>
+#include <sys/utsname.h>
+#include <termios.h>
+
+#include "checks.h"
+#include "commands.h"
+
+#define DEFAULT_EVENTS "cycles:u,task-clock:u,cpu-clock:u"
+
+enum form {
+	FORM_KTAP,
+	FORM_JSON,
+	FORM_REPRODUCER
+};
+
+struct options {
+	struct pmcount_events *events;
+	uint64_t period;
+	const char *input;
+	enum form form;
+	bool risky, expect_failure;
+};
+
+/* One of the two is NULL. */
+struct source {
+	struct live *live;
+	struct recording *recording;
+};
+
+enum {
+	OPT_JSON = LONG_OPTION,
+	OPT_REPRODUCER,
+	OPT_RISKY,
+	OPT_EXPECT
+};
+
+static const struct argp_option option_table[] = {
+	OPTION("event", 'e', "EVENTS", "instead of " DEFAULT_EVENTS),
+	OPTION("count", 'c', "PERIOD", "instead of one that is chosen to pass the limit"),
+	OPTION("input", 'i', "FILE", "judge a recording of perf's; - is standard input"),
+	OPTION("json", OPT_JSON, NULL, "print JSON instead of KTAP"),
+	OPTION("reproducer", OPT_REPRODUCER, NULL,
+	       "print a C program that repeats the one named check"),
+	OPTION("risky", OPT_RISKY, NULL, "add the probes that have crashed released kernels"),
+	OPTION("expect", OPT_EXPECT, "pass|fail",
+	       "fail swaps statuses 0 and 1, to bisect for a fix"),
+	{},
+};
+
+/* Add the table of checks to the end of the help. */
+static char *filter_help(int key, const char *text, void *input)
+{
+	struct buffer list;
+	FILE *out;
+
+	(void)input;
+	if (key != ARGP_KEY_HELP_EXTRA)
+		return (char *)text;
+	out = buffer_open(&list);
+	fputs("A check holds when (*: a known failure, which sets the status only if named):\n",
+	      out);
+	for (const struct check *check = checks; check->name; check++)
+		fprintf(out, "  %-16s %c %s%s\n", check->name, check->known_failure ? '*' : ' ',
+			check->summary, check->risky ? " (risky)" : "");
+	buffer_close(out);
+	return list.data;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case 'e':
+		must(pmcount_events_parse(options->events, value));
+		return 0;
+	case 'c':
+		options->period = parse_number("-c", value, 1, INT64_MAX);
+		return 0;
+	case 'i':
+		options->input = value;
+		return 0;
+	case OPT_JSON:
+	case OPT_REPRODUCER:
+		if (options->form == (key == OPT_JSON ? FORM_REPRODUCER : FORM_JSON))
+			die("--json and --reproducer both choose what to print: give one");
+		options->form = key == OPT_JSON ? FORM_JSON : FORM_REPRODUCER;
+		return 0;
+	case OPT_RISKY:
+		options->risky = true;
+		return 0;
+	case OPT_EXPECT:
+		options->expect_failure = parse_choice("--expect", value,
+						       (const char *[]){ "pass", "fail", NULL });
+		return 0;
+	}
+	return ARGP_ERR_UNKNOWN;
+}
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.args_doc = "[NAME...]",
+	.doc = "Make the kernel throttle a perf_event_open group, and judge what it does."
+	       "\vExit status: 0 pass, 1 fail, 125 inconclusive or untestable.",
+	.help_filter = filter_help,
+};
+
+static void choose(struct verdicts *verdicts, const struct check *check, bool named)
+{
+	for (size_t i = 0; i < arrlenu(verdicts->outcomes); i++) {
+		if (verdicts->outcomes[i].check == check)
+			return;
+	}
+	arrput(verdicts->outcomes, ((struct outcome){ .check = check, .named = named }));
+}
+
+static void choose_checks(struct verdicts *verdicts, char **names, bool risky)
+{
+	const struct check *check;
+
+	for (check = checks; !*names && check->name; check++) {
+		if (risky || !check->risky)
+			choose(verdicts, check, false);
+	}
+	for (; *names; names++) {
+		for (check = checks; check->name && strcmp(check->name, *names) != 0;)
+			check++;
+		if (!check->name)
+			die("there is no check '%s': see 'pmcount check --help'", *names);
+		if (check->risky && !risky)
+			die("%s has hung or crashed released kernels: add --risky to run it",
+			    *names);
+		choose(verdicts, check, true);
+	}
+}
+
+/* Flush @stream through stdio, and through a serial line's queue or the page cache. */
+static void push_out(FILE *stream)
+{
+	sigset_t stop, before;
+
+	/* tcdrain() would stop a job that runs in the background. */
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTTOU);
+	fflush(stream);
+	sigprocmask(SIG_BLOCK, &stop, &before);
+	if (tcdrain(fileno(stream)))
+		fdatasync(fileno(stream));
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+/* The name must be out before the kernel can hang. */
+static void announce(const struct check *check, const struct options *options)
+{
+	bool ktap = options->form == FORM_KTAP;
+
+	if (ktap)
+		ktap_announce(check);
+	if (options->input)
+		return;
+	if (!ktap)
+		notice("checking %s", check->name);
+	push_out(ktap ? stdout : stderr);
+}
+
+static void run_check(const struct source *source, struct outcome *outcome)
+{
+	const struct check *check = outcome->check;
+	const char *example = check->events & ON_HARDWARE ? "cycles" : "cpu-clock";
+	struct finding none = { 0 };
+
+	if (source->live && (check->trial.probe_flags & PROBE_PRECISE) &&
+	    !machine_has_precise_events()) {
+		conclude(&none, VERDICT_SKIP, "this PMU has no precise events");
+	} else if (source->live) {
+		live_check(source->live, outcome);
+		conclude(&none, VERDICT_SKIP, "-e names no event for it, such as %s", example);
+	} else if (check->live_only) {
+		conclude(&none, VERDICT_SKIP, "it needs a live run");
+	} else {
+		recording_check(source->recording, outcome);
+		conclude(&none, VERDICT_SKIP,
+			 "no sample has a group for it, as from perf record -e '{%s,%s}:S'",
+			 example, example);
+	}
+	if (!arrlenu(outcome->findings))
+		outcome_add(outcome, "", &none);
+}
+
+static void run_checks(const struct source *source, const struct options *options,
+		       struct verdicts *verdicts)
+{
+	if (options->form == FORM_KTAP)
+		ktap_begin(verdicts);
+	for (size_t i = 0; i < arrlenu(verdicts->outcomes); i++) {
+		announce(verdicts->outcomes[i].check, options);
+		run_check(source, &verdicts->outcomes[i]);
+		if (options->form == FORM_KTAP)
+			ktap_outcome(&verdicts->outcomes[i], i + 1);
+	}
+
+	verdicts->verdict = overall_verdict(verdicts->outcomes, arrlenu(verdicts->outcomes));
+	if (verdicts->verdict == VERDICT_INCONCLUSIVE)
+		verdicts->status = EXIT_TROUBLE;
+	else
+		verdicts->status = (verdicts->verdict == VERDICT_FAIL) != options->expect_failure;
+	if (options->form == FORM_JSON)
+		json_verdicts(verdicts);
+	else if (options->form == FORM_REPRODUCER)
+		reproducer_print(verdicts->outcomes);
+	else
+		ktap_end(verdicts);
+}
+
+static int check_kernel(const struct options *options, struct verdicts verdicts)
+{
+	struct source source = { 0 };
+	struct machine machine;
+	struct utsname system;
+
+	if (uname(&system))
+		die("cannot tell which kernel this is: %m");
+	machine_read(&machine);
+	verdicts.machine = &machine;
+	verdicts.release = make_printable(system.release);
+	verdicts.arch = make_printable(system.machine);
+	if (!pmcount_events_count(options->events))
+		must(pmcount_events_parse(options->events, DEFAULT_EVENTS));
+	events_fall_back_to_user(options->events);
+	source.live = live_open(options->events, options->period);
+	run_checks(&source, options, &verdicts);
+	live_close(source.live);
+	return verdicts.status;
+}
+
+static int check_recording(const struct options *options, struct verdicts verdicts)
+{
+	struct perfdata_reader *reader = perfdata_open(options->input);
+	struct source source = { .recording = recording_read(reader) };
+	const char *damage = perfdata_summary(reader)->damage;
+	char *input = make_printable(xstrdup(options->input));
+
+	if (!source.recording)
+		die("%s has more than %d samples, or more than %d pairs of events: record less; a second is plenty",
+		    input, MAX_ENTRIES, MAX_PAIRS);
+	verdicts.release = perfdata_info(reader)->os_release;
+	verdicts.arch = perfdata_info(reader)->arch;
+	verdicts.input = input;
+	verdicts.damage = *damage ? damage : NULL;
+	run_checks(&source, options, &verdicts);
+	free(input);
+	recording_free(source.recording);
+	perfdata_close(reader);
+	return verdicts.status;
+}
+
+int cmd_check(char **argv)
+{
+	struct options options = { .events = events_new() };
+	char **names = parse_options(&argp, argv, &options, false);
+	struct verdicts verdicts = { 0 };
+	int status;
+
+	if (options.input &&
+	    (pmcount_events_count(options.events) || options.period || options.risky))
+		die("-e, -c and --risky shape a live run, so they do not go with -i");
+	choose_checks(&verdicts, names, options.risky);
+	if (options.form == FORM_REPRODUCER && (options.input || arrlenu(verdicts.outcomes) != 1))
+		die("--reproducer repeats one live check: name one, and give no -i");
+	status = options.input ? check_recording(&options, verdicts) :
+				 check_kernel(&options, verdicts);
+	array_for_each(outcome, verdicts.outcomes)
+		arrfree(outcome->findings);
+	arrfree(verdicts.outcomes);
+	pmcount_events_free(options.events);
+	return status;
+}
