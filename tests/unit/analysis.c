@@ -46,7 +46,7 @@ static struct draft begin_pmcount(bool big_endian, uint64_t clock, uint64_t orig
 {
 	struct draft draft = begin_pipe(big_endian, PERFDATA_SAMPLE_TYPE, 0);
 
-	put_start(&draft, PERFDATA_VERSION, clock, origin);
+	put_start(&draft, 2, clock, origin);
 	return draft;
 }
 

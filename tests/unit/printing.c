@@ -99,7 +99,7 @@ static int never(void)
 static void write_run(const char *path, uint64_t ms, int compression)
 {
 	struct perfdata_config config = {
-		.start = { note_header(PERFDATA_NOTE_START, ORIGIN, 0), PERFDATA_VERSION,
+		.start = { note_header(PERFDATA_NOTE_START, ORIGIN, 0), 2,
 			   .nr_members = 2 },
 		.names = { "cycles", "instructions" },
 		.arguments = (char *[]){ "record", "work", NULL },

@@ -225,8 +225,11 @@ struct perfdata_read {
  */
 
 /* Raised only by a change that readers of the version before would misread. */
-#define PERFDATA_VERSION 2
-/* Version 2 differs only in how a group is written, so a lone event is still written as 1. */
+#define PERFDATA_VERSION 3
+/*
+ * Version 3 adds PERFDATA_START_F_INDEPENDENT. Without that flag, a group is still written as
+ * version 2, and a lone event as 1.
+ */
 #define PERFDATA_VERSION_FOR(nr_members) ((nr_members) > 1 ? 2 : 1)
 
 #define PERFDATA_NOTE_MARK "\0pmcount"
@@ -264,6 +267,8 @@ enum perfdata_clock {
 #define PERFDATA_START_F_NO_SIDEBAND (1U << 1)	  /* no forks or exits; the rest is from /proc */
 #define PERFDATA_START_F_WINDOWS (1U << 2)	  /* -D or --control could disable the events */
 #define PERFDATA_START_F_CGROUPS (1U << 3)	  /* the CPUs counted only for some cgroups */
+/* Each member samples by itself, and a sample's period is its weight, not a delta. */
+#define PERFDATA_START_F_INDEPENDENT (1U << 4)
 
 /* The first note, never compressed. Its time is when counting began. */
 struct perfdata_start {
