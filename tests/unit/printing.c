@@ -8,6 +8,7 @@
 #include "diff/print.h"
 #include "report/print.h"
 #include "stat/print.h"
+#include "util/jsonout.h"
 #include "perfdata/writer.h"
 
 #include <cmocka.h>
@@ -99,8 +100,7 @@ static int never(void)
 static void write_run(const char *path, uint64_t ms, int compression)
 {
 	struct perfdata_config config = {
-		.start = { note_header(PERFDATA_NOTE_START, ORIGIN, 0), 2,
-			   .nr_members = 2 },
+		.start = { note_header(PERFDATA_NOTE_START, ORIGIN, 0), 2, .nr_members = 2 },
 		.names = { "cycles", "instructions" },
 		.arguments = (char *[]){ "record", "work", NULL },
 		.compression = compression,

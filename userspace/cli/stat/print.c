@@ -3,7 +3,9 @@
 #include <locale.h>
 
 #include "print.h"
-#include "util/print.h"
+#include "util/csv.h"
+#include "util/jsonout.h"
+#include "util/numbers.h"
 
 #define MOST_OUTLIERS_SHOWN 5
 

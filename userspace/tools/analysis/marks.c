@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parsing a file of "time,label" lines, as programs print them and spreadsheets save them. */
 #include "analysis.h"
-#include "util/print.h"
+#include "text/csv_row.h"
+#include "text/decode.h"
 
 #define SECONDS 9
 #define NO_UNIT (-1)
@@ -423,7 +424,7 @@ struct mark *marks_parse(const void *bytes, size_t size, char *error, size_t err
 		.error_size = error_size,
 	};
 	const char *problem;
-	char *text = csv_decode(bytes, size, &problem);
+	char *text = text_decode(bytes, size, &problem);
 	bool parsed = text && parse_rows(&parser, text);
 
 	if (!text)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A comparison as text or JSON. pmcount-diff(1) specifies the keys. */
 #include "print.h"
-#include "util/print.h"
+#include "text/table.h"
+#include "util/jsonout.h"
+#include "util/numbers.h"
 
 #define MAX_THREADS_SHOWN 10
 

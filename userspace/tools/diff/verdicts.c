@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include "print.h"
-#include "util/print.h"
+#include "text/decode.h"
+#include "text/table.h"
+#include "util/jsonout.h"
 #include "util/proc.h"
 
 #define MAX_RESULT_SIZE (16 << 20)
@@ -45,7 +47,7 @@ bool is_check_result(const char *path)
 	if (!strcmp(path, "-") || stat(path, &file) || !S_ISREG(file.st_mode))
 		return false;
 	size = read_file(start, sizeof(start) - 1, "%s", path);
-	text = csv_decode(start, size, &problem);
+	text = text_decode(start, size, &problem);
 	found = text && strstr(text, "\"sets_status\"");
 	free(text);
 	return found;
@@ -89,7 +91,7 @@ static struct result load(const char *path)
 	if (ferror(file))
 		die("cannot read %s: %m", path);
 	fclose(file);
-	text = csv_decode(bytes, size, &problem);
+	text = text_decode(bytes, size, &problem);
 	if (text && strchr(text, '{'))
 		result.document = json_tokener_parse(strchr(text, '{'));
 	free(text);

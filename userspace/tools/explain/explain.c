@@ -6,7 +6,7 @@
 #include "commands.h"
 #include "stat/counters.h"
 #include "step.h"
-#include "util/print.h"
+#include "util/numbers.h"
 
 enum {
 	USER,

@@ -7,7 +7,7 @@
 
 #include "target/target.h"
 #include "step.h"
-#include "util/print.h"
+#include "util/numbers.h"
 
 #define TRACE_OPTIONS                                                                          \
 	(PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \

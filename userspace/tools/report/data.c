@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report as CSV or JSON. pmcount-report(1) specifies the columns and the keys. */
 #include "print.h"
+#include "util/csv.h"
+#include "util/jsonout.h"
 
 static void print_count_if(struct csv_writer *csv, uint64_t count, bool known)
 {

@@ -4,7 +4,6 @@
 #define PMCOUNT_CMD_REPORT_PRINT_H
 
 #include "analysis/analysis.h"
-#include "util/print.h"
 
 void report_text(const struct analysis *analysis);
 void report_json(const struct analysis *analysis);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report as a picture: marks, a panel for each series, throttling, losses and the time axis. */
 #include "print.h"
+#include "util/numbers.h"
 
 /* In pixels. */
 #define WIDTH 900

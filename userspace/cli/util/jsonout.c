@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Building JSON with json-c. */
-#include "print.h"
+#include "jsonout.h"
 
 static void attach(json_object *parent, const char *key, json_object *value)
 {
