@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "analysis/analysis.h"
-#include "analysis/compare.h"
+#include "diff/cause.h"
 #include "draft.h"
 
 #define MS 1000000ULL
@@ -299,6 +299,7 @@ static void expect_summary(struct run a, struct run b, const char *summary)
 {
 	struct comparison *comparison = comparison_new(a.analysis, b.analysis);
 
+	comparison_explain(comparison);
 	assert_string_equal(comparison->summary, summary);
 	comparison_free(comparison);
 	run_free(&a);

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "check/checks.h"
+#include "check/recording.h"
 #include "perfdata/format.h"
 
 #define PERIOD 100000ULL

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/analysis.h"
+#include "analysis/marks.h"
 
 static struct mark *parse(const void *bytes, size_t size)
 {

@@ -5,11 +5,14 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "diff/cause.h"
 #include "diff/print.h"
-#include "report/print.h"
+#include "perfdata/writer.h"
+#include "report/data.h"
+#include "report/svg.h"
+#include "report/text.h"
 #include "stat/print.h"
 #include "util/jsonout.h"
-#include "perfdata/writer.h"
 
 #include <cmocka.h>
 
@@ -194,6 +197,7 @@ static void both_forms_of_diff_name_the_cause(void **state)
 	write_run("run", 100, 0);
 	write_run("run", 150, 0);
 	comparison = comparison_new(analyse("run.old", NULL), analyse("run", NULL));
+	comparison_explain(comparison);
 	capture();
 	diff_text(comparison);
 	end_capture();

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/analysis.h"
+#include "analysis/marks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

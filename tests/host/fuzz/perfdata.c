@@ -5,8 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "diff/cause.h"
 #include "diff/print.h"
-#include "report/print.h"
+#include "report/data.h"
+#include "report/svg.h"
+#include "report/text.h"
 
 struct run {
 	int fd;
@@ -81,6 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (runs[A].reader && runs[B].reader) {
 		struct comparison *comparison = comparison_new(runs[A].analysis, runs[B].analysis);
 
+		comparison_explain(comparison);
 		diff_text(comparison);
 		diff_json(comparison);
 		comparison_free(comparison);

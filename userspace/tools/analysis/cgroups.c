@@ -2,6 +2,7 @@
 /* Samples by cgroup, in recordings that were made with --all-cgroups. */
 #include <limits.h>
 
+#include "cgroups.h"
 #include "scan.h"
 
 /* Cgroups beyond this many share one entry, which has the id 0 and no path. */

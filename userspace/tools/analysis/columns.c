@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The events of a recording that get a column, and the ratios between them. */
-#include "scan.h"
+#include "columns.h"
 
 enum {
 	NO_KERNEL = 1,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parsing a file of "time,label" lines, as programs print them and spreadsheets save them. */
-#include "analysis.h"
+#include "marks.h"
 #include "text/csv_row.h"
 #include "text/decode.h"
 

@@ -3,7 +3,7 @@
  * Placing counts in time. A sample tells how much a thread counted, and not when it ran. But a CPU
  * runs one thread at a time, so the counts go into the latest time that their CPU still has free.
  */
-#include "scan.h"
+#include "place.h"
 
 #define MAX_GAPS 32
 #define MAX_LANES 16384

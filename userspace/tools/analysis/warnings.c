@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Warnings about everything that makes a recording's numbers incomplete or wrong. */
-#include "scan.h"
+#include "warnings.h"
 
 /* Warn if the samples hold less than this share of the totals. */
 #define GOOD_COVERAGE 0.99
@@ -148,11 +148,4 @@ void scan_collect_warnings(const struct scan *scan)
 	if (phases->early || phases->late)
 		warn(analysis, "of %zu marks, %zu lie before the recording and %zu after it",
 		     phases->count - 1, phases->early, phases->late);
-}
-
-void analysis_print_warnings(const struct analysis *analysis)
-{
-	fflush(stdout);
-	for (size_t i = 0; i < arrlenu(analysis->warnings); i++)
-		notice("%s: %s", analysis->name, analysis->warnings[i]);
 }

@@ -4,8 +4,11 @@
 #include <sys/utsname.h>
 #include <termios.h>
 
-#include "checks.h"
 #include "commands.h"
+#include "live.h"
+#include "print.h"
+#include "recording.h"
+#include "reproducer.h"
 
 #define DEFAULT_EVENTS "cycles:u,task-clock:u,cpu-clock:u"
 

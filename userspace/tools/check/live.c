@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/file.h>
 
-#include "checks.h"
+#include "live.h"
 #include "util/proc.h"
 
 #define LIMIT_PATH SYSCTL_DIRECTORY SYSCTL_MAX_RATE

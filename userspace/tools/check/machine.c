@@ -2,7 +2,8 @@
 /* Describing the machine that a live run is on. */
 #include <glob.h>
 
-#include "checks.h"
+#include "machine.h"
+#include "probe.h"
 #include "util/cpuinfo.h"
 #include "util/proc.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Verdicts as KTAP or JSON. pmcount-check(1) specifies both. */
-#include "checks.h"
+#include "print.h"
+#include "reproducer.h"
 #include "util/jsonout.h"
 
 /* In the order of enum verdict, and of enum entry_kind. */

@@ -3,8 +3,10 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-#include "checks.h"
+#include "probe.h"
 #include "record/sideband.h"
+#include "recording.h"
+#include "rules.h"
 #include "util/proc.h"
 
 /* Within what any user may lock. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turning a perf.data's groups into traces, and judging them. */
-#include "checks.h"
+#include "recording.h"
 
 /* A sampling event, and an identical event of its group or else itself again. */
 struct pair {

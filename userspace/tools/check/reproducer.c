@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Showing a check's fault with nothing of pmcount's: in a C program, or with stock perf. */
-#include "checks.h"
+#include "reproducer.h"
 
 /* Two samples a tick or more at every HZ, and a fifth of what the period asks for. */
 #define LIMIT 2000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rules that judge a trace. None passes a kernel that was not seen to throttle. */
-#include "trace.h"
+#include "rules.h"
 
 /* A throttle ends at the next tick. This many without a sample are no accident. */
 #define PATIENCE_TICKS 10

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What was seen of a sampling event and an identical member, and the rules that judge it. */
-#ifndef PMCOUNT_CMD_CHECK_TRACE_H
-#define PMCOUNT_CMD_CHECK_TRACE_H
+/* What was seen of a sampling event and an identical member. */
+#ifndef PMCOUNT_CHECK_TRACE_H
+#define PMCOUNT_CHECK_TRACE_H
 
 #include "events/events.h"
 
@@ -68,59 +68,5 @@ size_t trace_count(const struct trace *trace, enum entry_kind kind);
 void trace_sort(struct trace *trace, size_t nr_streams);
 /* Step to the next interval, starting from a zeroed one. False after the last. */
 bool trace_next(const struct trace *trace, struct interval *interval);
-
-/* Of several verdicts, the greatest stands for all. */
-enum verdict {
-	VERDICT_SKIP,
-	VERDICT_PASS,
-	VERDICT_INCONCLUSIVE,
-	VERDICT_FAIL
-};
-
-#define MAX_EXCERPT 8
-
-/* A few neighbouring records of one stream, without ticks. */
-struct excerpt {
-	struct entry entries[MAX_EXCERPT];
-	size_t count, marked;
-};
-
-/* One check's verdict on one event, with what it rests on. */
-struct finding {
-	char event[256];
-	enum verdict verdict;
-	char reason[512];
-	bool paired;
-	struct run run;
-	const struct trial *trial;   /* a live run's, or NULL */
-	struct perf_event_attr attr; /* likewise */
-	size_t samples, throttles;
-	size_t skew_samples;	/* how many unthrottled samples @skew was measured on */
-	uint64_t skew;		/* in nine of ten, the members differed by no more than this */
-	size_t outliers;	/* samples whose members differed, with no throttle near */
-	struct excerpt outlier; /* around the first of those */
-	const char *quantity;	/* for a failure: what the next two are */
-	int64_t expected, seen;
-	struct excerpt evidence;
-};
-
-__printf(3, 4) void conclude(struct finding *finding, enum verdict verdict, const char *format,
-			     ...);
-void finding_compare(struct finding *finding, const char *quantity, int64_t expected, int64_t seen);
-/* Copy the records around the one at index @marked. */
-void excerpt_copy(struct excerpt *excerpt, const struct trace *trace, size_t marked);
-
-/* The overflows that PERF_EVENT_IOC_REFRESH is asked to allow. */
-#define REFRESH_COUNT 3
-
-typedef void rule_fn(const struct trace *trace, struct finding *finding);
-
-rule_fn rule_members_agree, rule_clock_within_time, rule_sampling_resumes;
-/* These need a live run. */
-rule_fn rule_totals_agree, rule_scaling_recovers_count, rule_limit_holds, rule_times_in_order;
-rule_fn rule_disabled_stays_still, rule_refresh_stops;
-
-/* Fill in all of @finding but the event's name. */
-void judge(rule_fn *rule, const struct trace *trace, struct finding *finding);
 
 #endif

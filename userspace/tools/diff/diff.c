@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmcount diff: its options. */
+#include "cause.h"
 #include "commands.h"
 #include "print.h"
+#include "verdicts.h"
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
@@ -51,6 +53,7 @@ static void compare(const char *const paths[2], bool json)
 	for (int run = A; run <= B; run++)
 		runs[run] = analysis_run(readers[run], paths[run], &(struct analysis_options){ 0 });
 	comparison = comparison_new(runs[A], runs[B]);
+	comparison_explain(comparison);
 	if (json)
 		diff_json(comparison);
 	else

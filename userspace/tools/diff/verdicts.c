@@ -2,11 +2,12 @@
 /* Comparing two results of "pmcount check --json", in text that fits a commit message. */
 #include <sys/stat.h>
 
-#include "print.h"
+#include "compare.h"
 #include "text/decode.h"
 #include "text/table.h"
 #include "util/jsonout.h"
 #include "util/proc.h"
+#include "verdicts.h"
 
 #define MAX_RESULT_SIZE (16 << 20)
 #define WIDTH 72

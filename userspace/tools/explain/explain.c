@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "stat/counters.h"
 #include "step.h"
+#include "tracee.h"
 #include "util/numbers.h"
 
 enum {

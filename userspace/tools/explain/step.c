@@ -5,8 +5,10 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "target/target.h"
+#include "sequence.h"
 #include "step.h"
+#include "target/target.h"
+#include "tracee.h"
 #include "util/numbers.h"
 
 #define TRACE_OPTIONS                                                                          \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parsing what a recording says about itself, in the file's sections or in records. */
 #include "events/events.h"
-#include "input.h"
+#include "header.h"
 
 #define MAX_EVENTS 16384
 #define MAX_IDS (1U << 22)

@@ -4,34 +4,34 @@
 
 #include "input.h"
 
-#define WINDOW_SIZE (128U << 10)
+#define BUFFER_SIZE (128U << 10)
 /* Above the largest header or feature that is read whole. */
-#define MAX_WINDOW_SIZE (64U << 20)
+#define MAX_BUFFER_SIZE (64U << 20)
 
-static size_t window_held(const struct window *window)
+static size_t held(const struct input_buffer *buffer)
 {
-	return window->end - window->start;
+	return buffer->end - buffer->start;
 }
 
-/* A window grows only when it is full, so a damaged size field cannot cost memory. */
-static void window_make_room(struct window *window)
+/* A buffer grows only when it is full, so a damaged size field cannot cost memory. */
+static void make_room(struct input_buffer *buffer)
 {
-	if (window->start) {
-		memmove(window->bytes, window->bytes + window->start, window_held(window));
-		window->end -= window->start;
-		window->start = 0;
+	if (buffer->start) {
+		memmove(buffer->bytes, buffer->bytes + buffer->start, held(buffer));
+		buffer->end -= buffer->start;
+		buffer->start = 0;
 	}
-	if (window->end == window->capacity) {
-		window->capacity = MAX(WINDOW_SIZE, 2 * window->capacity);
-		window->bytes = xreallocarray(window->bytes, window->capacity, 1);
+	if (buffer->end == buffer->capacity) {
+		buffer->capacity = MAX(BUFFER_SIZE, 2 * buffer->capacity);
+		buffer->bytes = xreallocarray(buffer->bytes, buffer->capacity, 1);
 	}
 }
 
-static struct cursor window_cursor(const struct window *window, size_t size, bool swapped)
+static struct cursor cursor_at_start(const struct input_buffer *buffer, size_t size, bool swapped)
 {
 	return (struct cursor){
-		.at = window->bytes + window->start,
-		.left = MIN(size, window_held(window)),
+		.at = buffer->bytes + buffer->start,
+		.left = MIN(size, held(buffer)),
 		.swapped = swapped,
 	};
 }
@@ -42,7 +42,7 @@ void input_init(struct input *input, int fd)
 	struct stat status;
 
 	*input = (struct input){ .fd = fd };
-	window_make_room(&input->window);
+	make_room(&input->buffer);
 	if (origin < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size < origin)
 		return;
 	input->seekable = true;
@@ -52,34 +52,34 @@ void input_init(struct input *input, int fd)
 
 void input_free(struct input *input)
 {
-	free(input->window.bytes);
+	free(input->buffer.bytes);
 }
 
 static bool fill(struct input *input)
 {
-	struct window *window = &input->window;
+	struct input_buffer *buffer = &input->buffer;
 	ssize_t got;
 
 	if (input->error)
 		return false;
-	window_make_room(window);
+	make_room(buffer);
 	got = TEMP_FAILURE_RETRY(
-		read(input->fd, window->bytes + window->end, window->capacity - window->end));
+		read(input->fd, buffer->bytes + buffer->end, buffer->capacity - buffer->end));
 	if (got < 0) {
 		input->error = errno;
 		return false;
 	}
-	window->end += got;
-	input->length = MAX(input->length, input->offset + window_held(window));
+	buffer->end += got;
+	input->length = MAX(input->length, input->offset + held(buffer));
 	return got;
 }
 
 struct cursor input_peek(struct input *input, uint64_t size)
 {
-	size = MIN(size, MAX_WINDOW_SIZE);
-	while (window_held(&input->window) < size && fill(input))
+	size = MIN(size, MAX_BUFFER_SIZE);
+	while (held(&input->buffer) < size && fill(input))
 		;
-	return window_cursor(&input->window, size, input->swapped);
+	return cursor_at_start(&input->buffer, size, input->swapped);
 }
 
 static bool seek_in_file(struct input *input, uint64_t offset)
@@ -87,26 +87,26 @@ static bool seek_in_file(struct input *input, uint64_t offset)
 	if (offset > input->length ||
 	    lseek(input->fd, (off_t)(input->origin + offset), SEEK_SET) < 0)
 		return false;
-	input->window.start = input->window.end;
+	input->buffer.start = input->buffer.end;
 	input->offset = offset;
 	return true;
 }
 
 bool input_seek(struct input *input, uint64_t offset)
 {
-	struct window *window = &input->window;
+	struct input_buffer *buffer = &input->buffer;
 
-	while (offset < input->offset || offset - input->offset > window_held(window)) {
+	while (offset < input->offset || offset - input->offset > held(buffer)) {
 		if (input->seekable)
 			return seek_in_file(input, offset);
 		if (offset < input->offset)
 			return false;
-		input->offset += window_held(window);
-		window->start = window->end;
+		input->offset += held(buffer);
+		buffer->start = buffer->end;
 		if (!fill(input))
 			return false;
 	}
-	window->start += offset - input->offset;
+	buffer->start += offset - input->offset;
 	input->offset = offset;
 	return true;
 }
@@ -131,19 +131,19 @@ void unpacker_feed(struct unpacker *unpacker, struct cursor packed)
 
 static bool unpack_more(struct unpacker *unpacker)
 {
-	struct window *window = &unpacker->window;
+	struct input_buffer *buffer = &unpacker->buffer;
 	size_t taken = unpacker->packed.pos, result;
 	ZSTD_outBuffer out;
 
 	if (!unpacker->packed.src)
 		return false;
-	window_make_room(window);
-	out = (ZSTD_outBuffer){ window->bytes + window->end, window->capacity - window->end, 0 };
+	make_room(buffer);
+	out = (ZSTD_outBuffer){ buffer->bytes + buffer->end, buffer->capacity - buffer->end, 0 };
 	result = ZSTD_decompressStream(unpacker->stream, &out, &unpacker->packed);
 	if (ZSTD_isError(result)) {
 		unpacker->error = ZSTD_getErrorName(result);
 	} else if (out.pos || unpacker->packed.pos > taken) {
-		window->end += out.pos;
+		buffer->end += out.pos;
 		return true;
 	}
 	unpacker->packed.src = NULL;
@@ -154,13 +154,13 @@ struct cursor unpacker_peek(struct unpacker *unpacker, uint16_t size, bool swapp
 {
 	if (!unpacker->stream)
 		return (struct cursor){ 0 };
-	while (window_held(&unpacker->window) < size && unpack_more(unpacker))
+	while (held(&unpacker->buffer) < size && unpack_more(unpacker))
 		;
-	return window_cursor(&unpacker->window, size, swapped);
+	return cursor_at_start(&unpacker->buffer, size, swapped);
 }
 
 void unpacker_free(struct unpacker *unpacker)
 {
 	ZSTD_freeDStream(unpacker->stream);
-	free(unpacker->window.bytes);
+	free(unpacker->buffer.bytes);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading a recording's records, in order of time. */
-#include "input.h"
+#include "header.h"
 
 #define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
 
@@ -62,7 +62,7 @@ static void read_features(struct perfdata_reader *reader)
 /* The records have ended where one of them does. */
 static void finish(struct perfdata_reader *reader)
 {
-	const struct window *unpacked = &reader->unpacker.window;
+	const struct input_buffer *unpacked = &reader->unpacker.buffer;
 
 	reader->ended = true;
 	if (unpacked->start != unpacked->end || reader->input.error)
@@ -177,7 +177,7 @@ static bool read_unpacked(struct perfdata_reader *reader)
 		return false;
 	count(reader, header);
 	handle_record(reader, cursor.at);
-	unpacker->window.start += header.size;
+	unpacker->buffer.start += header.size;
 	return true;
 }
 

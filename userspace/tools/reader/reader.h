@@ -3,8 +3,8 @@
  * The one reader of perf.data: pmcount's or perf's, in the file or the pipe format, compressed
  * or not, of either byte order. It streams, and trusts no size that it reads.
  */
-#ifndef PMCOUNT_PERFDATA_READER_H
-#define PMCOUNT_PERFDATA_READER_H
+#ifndef PMCOUNT_READER_READER_H
+#define PMCOUNT_READER_READER_H
 
 #include "perfdata/record.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report as CSV or JSON. pmcount-report(1) specifies the columns and the keys. */
-#include "print.h"
+#include "data.h"
 #include "util/csv.h"
 #include "util/jsonout.h"
 

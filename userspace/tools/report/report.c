@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include "commands.h"
-#include "print.h"
+#include "data.h"
+#include "svg.h"
+#include "text.h"
 
 enum {
 	OPT_MARKS = LONG_OPTION,

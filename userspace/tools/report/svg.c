@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report as a picture: marks, a panel for each series, throttling, losses and the time axis. */
-#include "print.h"
+#include "svg.h"
 #include "util/numbers.h"
 
 /* In pixels. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report for people to read. */
-#include "print.h"
+#include "text.h"
 #include "text/table.h"
 #include "util/numbers.h"
 

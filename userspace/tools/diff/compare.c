@@ -203,7 +203,6 @@ struct comparison *comparison_new(const struct analysis *a, const struct analysi
 	pair_events(comparison);
 	pair_threads(comparison);
 	pair_sizes(comparison);
-	comparison_explain(comparison);
 	return comparison;
 }
 

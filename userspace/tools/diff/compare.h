@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Two recordings side by side. An array of two holds A's value, then B's. */
-#ifndef PMCOUNT_ANALYSIS_COMPARE_H
-#define PMCOUNT_ANALYSIS_COMPARE_H
+#ifndef PMCOUNT_DIFF_COMPARE_H
+#define PMCOUNT_DIFF_COMPARE_H
 
-#include "analysis.h"
+#include "analysis/rows.h"
 
 enum {
 	A,
@@ -69,8 +69,6 @@ struct comparison {
 
 struct comparison *comparison_new(const struct analysis *a, const struct analysis *b);
 void comparison_free(struct comparison *comparison);
-/* Fill in the cause, the top thread and the summary. */
-void comparison_explain(struct comparison *comparison);
 
 /* B less A. */
 double change_of(const uint64_t values[2]);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Choosing the largest cause of a difference, and putting it in words. */
-#include "compare.h"
+#include "cause.h"
 #include "util/numbers.h"
 
 /* Runs of one program differ by about this share with no cause worth naming. */

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The counts of each thread and of each CPU. */
+#ifndef PMCOUNT_ANALYSIS_AGGREGATES_H
+#define PMCOUNT_ANALYSIS_AGGREGATES_H
+
+#include "tally.h"
+
+/* Threads beyond this many share one entry. */
+#define MAX_AGGREGATES (1U << 21)
+
+/* The counts of one thread or one CPU. */
+struct aggregate {
+	uint32_t id, pid; /* the tid or the CPU, and a thread's process */
+	char name[16];	  /* printable, or empty */
+	bool exact;	  /* @counts, @run_time and @end come from the counters, not from samples */
+	bool partial;	  /* but a counter was lost, or counting stopped early */
+	bool ended;	  /* its id now means another thread */
+	uint64_t begin, end, run_time, samples;
+	uint64_t counts[MAX_COLUMNS];
+	uint64_t sampled_at[MAX_COLUMNS];
+};
+
+struct aggregates {
+	struct aggregate *items;
+	struct idmap by_id;
+	bool overflowed;
+};
+
+/* How long an exact thread lived without running. */
+uint64_t aggregate_off_cpu(const struct aggregate *aggr);
+bool aggregate_is_whole(const struct aggregate *aggr);
+
+/* The latest thread or CPU with @id, or NULL. */
+struct aggregate *aggregates_find(const struct aggregates *list, uint32_t id);
+/* Add one, which takes @id over from any other. This may move the others. */
+struct aggregate *aggregates_add(struct aggregates *list, uint32_t id);
+/* The one with @id that has not ended. It is added if need be, which may move the others. */
+struct aggregate *aggregates_get(struct aggregates *list, uint32_t id);
+/* Drop those that were never counted. None can be found by id afterwards. */
+void aggregates_finish(struct aggregates *list);
+void aggregate_set_name(struct aggregate *aggr, const char *name);
+
+#endif

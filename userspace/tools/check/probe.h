@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One run of a perf_event_open group of two identical events, on a loop in this thread. */
+#ifndef PMCOUNT_CHECK_PROBE_H
+#define PMCOUNT_CHECK_PROBE_H
+
+#include "finding.h"
+
+/* A task is also unthrottled when it is scheduled in, so end by sleeping now and then. */
+#define PROBE_NAPS (1U << 0)
+#define PROBE_DISABLED_MEMBER (1U << 1) /* add a third member, and never enable it */
+#define PROBE_PRECISE (1U << 2)		/* the leader has precise_ip */
+#define PROBE_TWO_SAMPLERS (1U << 3)	/* the member samples too, into no ring */
+#define PROBE_REFRESH (1U << 4)		/* start with PERF_EVENT_IOC_REFRESH */
+#define PROBE_UNREAD (1U << 5) /* samples hold no counts, so only the end reads the member */
+
+/* An event under test, on the CPU that this thread is bound to. */
+struct tested_event {
+	const struct pmcount_event *event;
+	struct perf_event_attr attr; /* for that CPU, without anything about sampling */
+	double rate;		     /* events in a nanosecond of the workload */
+	uint64_t read_time;	     /* how long a read() of it takes */
+	struct trace baseline;	     /* an unthrottled run */
+};
+
+struct probe {
+	uint64_t period;
+	unsigned int ticks, flags;
+};
+
+/* The time between the kernel's ticks. */
+uint64_t tick_time(void);
+/* These two return false, with @finding concluded, if the event cannot be used. */
+bool probe_calibrate(struct tested_event *tested, struct finding *finding);
+/* Fills all of @trace but what is about the limit. The caller frees it. */
+bool probe_run(const struct tested_event *tested, const struct probe *probe, struct trace *trace,
+	       struct finding *finding);
+
+#endif

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A report as a picture. */
+#ifndef PMCOUNT_REPORT_SVG_H
+#define PMCOUNT_REPORT_SVG_H
+
+#include "analysis/rows.h"
+
+void report_svg(struct analysis *analysis, FILE *out);
+
+#endif
