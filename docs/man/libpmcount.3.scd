@@ -67,8 +67,9 @@ A command, from its first instruction
 	Set PMCOUNT_OPT_ON_EXEC as well, attach and start, then fork and exec.
 
 A running process
-	Set PMCOUNT_OPT_INHERIT, and attach each thread in _/proc/PID/task_ until a pass finds no new
-	one. EEXIST means that a thread is counted already.
+	Set PMCOUNT_OPT_INHERIT, and call *pmcount_session_attach_process*(). To learn of its end,
+	*poll*(2) the descriptor that *pmcount_session_pidfd*() gives, and ask for another until there is
+	none: the later ones are for the children that it left behind.
 
 CPUs
 	*pmcount_session_attach_cpu*() for each. One that goes offline is counted again when it returns.
@@ -145,6 +146,31 @@ PMCOUNT_RECORD_THROTTLE, PMCOUNT_RECORD_UNTHROTTLE
 
 PMCOUNT_RECORD_CLOCKS
 	One instant on both clocks; see CLOCKS.
+
+# MAPPINGS AND NAMES
+
+One iterator gives the measured threads' mappings, names, forks and exits in order of time, both as
+perf's records and decoded. It reads what existed before from _/proc_. The rest comes from the best
+source that the caller is allowed; *pmcount-record*(1) describes them under SYMBOLS.
+
+*pmcount_mappings_open*(), *pmcount_mappings_close*()
+	Make one for a session that is attached, and not yet started.
+
+*pmcount_mappings_add_process*(), *pmcount_mappings_add_thread*()
+	Tell it what was attached to. For a session on CPUs, add the process -1.
+
+*pmcount_mappings_next*()
+	The next change up to a time. Ask for all that precede each of the reader's items, and after a
+	round for all that preceded its beginning.
+
+*pmcount_mappings_quiet_until*()
+	Which samples need no such call, for a reader that counts its instructions.
+
+*pmcount_mappings_fd*()
+	A descriptor to poll beside the session's.
+
+*pmcount_mappings_info*(), *pmcount_mappings_lost*()
+	The source, and what is missing.
 
 # ONE RING AT A TIME
 

@@ -50,7 +50,9 @@ The other options of *perf-record*(1) are refused by name, with what to do inste
 	Sample these CPUs, such as 0,2-3.
 
 *-p*, *--pid* _PID_,...
-	Sample these running processes, and the threads and children that they go on to start.
+	Sample these running processes, and the threads and children that they go on to start. Without
+	_COMMAND_, the recording lasts until those children have ended too, as when a server forks into the
+	background.
 
 *-t*, *--tid* _TID_,...
 	Sample these running threads alone.
@@ -129,6 +131,9 @@ The other options of *perf-record*(1) are refused by name, with what to do inste
 *-k*, *--clockid* *mono*|*raw*
 	Stamp records with CLOCK_MONOTONIC, which *perf inject --jit* needs, or with
 	CLOCK_MONOTONIC_RAW, the default. Marks do not work with *mono*.
+
+*-N*, *--no-buildid-cache*
+	Copy nothing into perf's build-id cache; see SYMBOLS.
 
 *-q*, *--quiet*
 	Print nothing but errors. *pmcount report* still warns of losses and of counts that are not whole.
@@ -214,8 +219,8 @@ What has been written is not kept, so no two files overlap.
 # SYMBOLS
 
 The file has the measured processes' mappings and names, the kernel's and its modules' addresses, and
-build ids. BPF programs, and modules that are loaded during the run, get no symbols. Mappings and
-names come from the first of these sources that the user is allowed:
+build ids. With CAP_SYS_ADMIN it names BPF programs too. Modules that are loaded during the run get no
+symbols. Mappings and names come from the first of these sources that the user is allowed:
 
 One event on each CPU
 	With CAP_PERFMON, or kernel.perf_event_paranoid of 0 or less. Nothing is copied to a new
@@ -235,8 +240,15 @@ Before Linux 7.3, asking the kernel for build ids can damage the mappings in eve
 There, and always with the second source, pmcount reads them itself. A program in another root then has
 one only if it is still running up to half a second after it was mapped.
 
-perf looks for a program under the name that it had in its own root. A notice names the first that is
-not there, as happens with a container, and says how to get its symbols.
+As each file is closed, the programs and libraries that may have samples, and the kernel's symbols, are
+copied into perf's build-id cache unless they are there. perf then finds them after a rebuild or an
+upgrade. One that has been deleted, or is in another root, is copied as soon as it is seen; under *-a*
+and *-C*, one that was running already must still be running at the end. A deleted library takes
+CAP_SYS_ADMIN. The cache is _~/.debug_, or buildid.dir of *perf-config*(1), and is used only if it and
+the home directory are the user's own. *perf-buildid-cache*(1) empties it.
+
+Without a copy, perf looks for a program under the name that it had in its own root. A notice names the
+first that is not there, as happens with a container, and says how to get its symbols.
 
 # CLOCKS
 

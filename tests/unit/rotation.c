@@ -4,6 +4,7 @@
 
 #include "draft.h"
 #include "record/rotation.h"
+#include "record/synthesize.h"
 
 #define PARENT 100
 #define FIRST_CHILD 1000

@@ -197,6 +197,27 @@ int pmcount_session_set(struct pmcount_session *session, enum pmcount_option opt
  * it is counted already. ENOSPC: the events need more counters than there are.
  */
 int pmcount_session_attach_thread(struct pmcount_session *session, pid_t tid);
+
+/*
+ * Attaches to one thread, with the results of pmcount_session_attach_thread(). A thread is @late
+ * if it was not found at first, so that it may have inherited the session.
+ */
+typedef int pmcount_attach_fn(void *context, pid_t tid, bool late);
+
+/*
+ * Measure each thread of the running process @pid once, without stopping it; 0 is the caller's.
+ * With PMCOUNT_OPT_INHERIT that includes those which it starts meanwhile. @attach may be NULL; if
+ * not, it is called for each thread instead, and then @session may be NULL. ESRCH: the process is
+ * gone. ETIMEDOUT: its threads come and go so fast that some may be missed; the session still works.
+ */
+int pmcount_session_attach_process(struct pmcount_session *session, pid_t pid,
+				   pmcount_attach_fn *attach, void *context);
+/*
+ * A descriptor that becomes readable when the process @pid ends. If it has ended, or @pid is 0, the
+ * same for some process that has inherited the session. The caller closes it, and asks again until
+ * there is none: ESRCH, which takes 50 ms under PMCOUNT_OPT_INHERIT.
+ */
+int pmcount_session_pidfd(struct pmcount_session *session, pid_t pid);
 /* Measure all that runs on @cpu. ENODEV: it is offline. EEXIST and ENOSPC are as for a thread. */
 int pmcount_session_attach_cpu(struct pmcount_session *session, int cpu);
 /*
@@ -288,6 +309,81 @@ int pmcount_reader_next(struct pmcount_reader *reader, const struct pmcount_item
 int pmcount_reader_snapshot(struct pmcount_reader *reader);
 /* The same for the counts alone: its deltas are zero, and the next record's stay whole. */
 int pmcount_reader_peek(struct pmcount_reader *reader);
+
+/*
+ * Mappings and names: what turns a sample's thread and address into a name and a file.
+ */
+
+struct pmcount_mappings;
+
+/**
+ * struct pmcount_mappings_item - one change; later versions may append fields
+ * @record: perf's PERF_RECORD_MMAP2, _COMM, _FORK, _EXIT, _KSYMBOL, _CGROUP or _LOST, with a
+ *	sample_id of PERF_SAMPLE_TID, _TIME, _CPU and _IDENTIFIER. Skip any other type.
+ * @time: on the session's clock; 0 for what was there when its thread was added
+ * @pid: MMAP2, COMM, FORK and EXIT: the process
+ * @tid: likewise, the thread
+ * @parent_pid: FORK: whose mappings a new process begins with
+ * @parent_tid: FORK: whose name the new thread begins with
+ * @start: MMAP2 and KSYMBOL: the first address. A mapping replaces those that it overlaps.
+ * @length: likewise, in bytes
+ * @offset: MMAP2: where @start is in the file
+ * @name: of the file, the thread or the kernel's symbol; otherwise NULL
+ */
+struct pmcount_mappings_item {
+	const struct perf_event_header *record;
+	uint64_t time;
+	uint32_t pid, tid;
+	uint32_t parent_pid, parent_tid;
+	uint64_t start, length, offset;
+	const char *name;
+};
+
+enum pmcount_mappings_source {
+	PMCOUNT_MAPPINGS_CPUS = 0,   /* an event on each CPU, if the caller may measure CPUs */
+	PMCOUNT_MAPPINGS_MODULE = 1, /* the module, which has no KSYMBOL records */
+	PMCOUNT_MAPPINGS_PROC = 2,   /* /proc alone, which is too late for short-lived processes */
+};
+
+/**
+ * struct pmcount_mappings_info - how complete the items are; later versions may append fields
+ * @source: where changes come from
+ * @unreadable: the first process whose mappings in /proc the caller was denied, or 0
+ */
+struct pmcount_mappings_info {
+	enum pmcount_mappings_source source;
+	pid_t unreadable;
+};
+
+/*
+ * Follow the mappings and names of the threads that an attached @session measures. If only
+ * PMCOUNT_MAPPINGS_PROC is to be had, pmcount_error() says why. Close this before the session.
+ */
+struct pmcount_mappings *pmcount_mappings_open(struct pmcount_session *session);
+/* @mappings may be NULL. Keeps errno. */
+void pmcount_mappings_close(struct pmcount_mappings *mappings);
+/* Add a thread that has been attached to. Its name and mappings are read from /proc at once. */
+int pmcount_mappings_add_thread(struct pmcount_mappings *mappings, pid_t tid);
+/* The same for each thread of @pid, or for -1 of every process. */
+int pmcount_mappings_add_process(struct pmcount_mappings *mappings, pid_t pid);
+
+/*
+ * Return 1 and an item that holds until the next call, or 0 once all up to @time has been given.
+ * Never blocks. Before using a reader's item, call this until it returns 0 with that as @next, and
+ * its time: a thread that is not known yet is then looked up. After the reader's round, do the same
+ * with NULL, and the time at which the round began.
+ */
+int pmcount_mappings_next(struct pmcount_mappings *mappings, uint64_t time,
+			  const struct pmcount_item *next,
+			  const struct pmcount_mappings_item **item);
+/* Samples of @tid that are older than this time need no such call. It holds until one is made. */
+uint64_t pmcount_mappings_quiet_until(const struct pmcount_mappings *mappings, uint32_t tid);
+/* For poll() or epoll: readable when a round is needed to keep items from being lost. */
+int pmcount_mappings_fd(const struct pmcount_mappings *mappings);
+/* @mappings owns the result, and keeps it up to date. */
+const struct pmcount_mappings_info *pmcount_mappings_info(const struct pmcount_mappings *mappings);
+/* How many of the kernel's records have been lost. Threads are then looked up in /proc again. */
+uint64_t pmcount_mappings_lost(const struct pmcount_mappings *mappings);
 
 /*
  * One ring, without copies or deltas. Use either rings or the reader.

@@ -187,6 +187,94 @@ judge_shares() {
 	assert_regex "$(stock buildid-list -i perf.data)" "$BUILD_ID /opt/other"
 }
 
+# served FILE [SYMBOL]: perf 6.1 and the newest perf find the server's 20 million instructions there.
+served() {
+	local perfs='perf-6.1 perf-latest' perf
+
+	[[ $GUEST_ARCH == arm64 ]] || perfs=perf
+	for perf in $perfs; do
+		guest "HOME=/share/home $perf script -f -i $1 -F period,ip,sym" >listing
+		near "$(grep -E " ${2:-serve}\$" listing | sum 1)" 20000000 10
+	done
+}
+
+# Gives a command a copy of the server, and an empty home, as its user's.
+fresh() {
+	guest "rm -rf home prog* perf.data*; install -d -o ${1:-root} home; cp \$(command -v server) prog
+		chmod 666 /dev/pmcount; sysctl -q kernel.perf_event_paranoid=2"
+}
+
+CACHING='env HOME=/share/home pmcount record -c 200000'
+NOBODY='setpriv --reuid nobody --regid nogroup --clear-groups'
+
+@test "symbols outlive a program that is rebuilt, in each rotated file too, unless -N is given" {
+	fresh
+	guest "$CACHING -N -e cycles:u ./prog plain; [ -z \"\$(ls -A home)\" ]"
+	# This overwrites the file in place, which a hard link would not survive.
+	guest "$CACHING -e cycles:u ./prog plain; cp \$(command -v spin) prog"
+	served perf.data
+	fresh
+	guest "$CACHING -e cycles:u --switch-output -- sh -c './prog plain; kill -USR2 \$PPID; sleep 1; rm prog'"
+	served "$(guest 'ls perf.data.* | head -1')"
+}
+
+@test "the cache takes only what may have samples, once, and only in the user's own home" {
+	fresh
+	guest "cp \$(command -v crowd) prog2; ./prog2 idle 0 & sleep 0.1
+		$CACHING -a -e cycles:u ./prog plain; kill \$!"
+	assert_equal "$(guest 'ls home/.debug/share')" prog
+	guest "touch before; sleep 0.1; $CACHING -e cycles:u ./prog plain"
+	assert_equal "$(guest 'find home -newer before')" ''
+	fresh nobody
+	guest "$CACHING -e cycles:u ./prog plain; [ -z \"\$(ls -A home)\" ]"
+	fresh
+	guest "printf '[buildid]\n\tdir = /share/home/other\n' >home/.perfconfig
+		$CACHING -e cycles:u ./prog plain; rm prog; [ ! -e home/.debug ]"
+	served perf.data
+}
+
+@test "the cache has the kernel's symbols, where perf looks for them" {
+	guest 'pmcount record -e cycles true
+		grep -c " vfs_read$" ~/.debug/\[kernel.kallsyms\]/$(perf buildid-list -k)/kallsyms
+		perf buildid-cache --list | grep "$(perf buildid-list -k)"'
+}
+
+@test "a server whose file was replaced has symbols, also for an ordinary user" {
+	fresh nobody
+	guest "$NOBODY ./prog plain & sleep 0.1; cp \$(command -v spin) prog2; mv prog2 prog
+		$NOBODY $CACHING -e cycles:u -o home/data -p \$!"
+	served home/data
+}
+
+@test "a process whose main thread has ended has symbols" {
+	for target in '-a sleep 1.5' '-p $!'; do
+		fresh
+		guest "./prog leaderless & sleep 0.1; $CACHING -e cycles:u $target; wait"
+		served perf.data
+	done
+}
+
+@test "BPF programs have names, whether they are loaded before the recording or during it" {
+	local hot='bpf_prog_[0-9a-f]{16}_hot' name
+
+	guest "server bpf & sleep 0.3; grep -Eo '$hot' /proc/kallsyms >name; pmcount record -c 200000 -e cycles -p \$!"
+	name=$(guest 'cat name')
+	assert_regex "$name" "$hot"
+	served perf.data "$name"
+	guest "rm perf.data*; pmcount record -c 200000 -e cycles --switch-output -- sh -c '
+		server bpf & sleep 0.5; kill -USR2 \$PPID; wait'"
+	served "$(guest 'ls perf.data.* | tail -1')" "$name"
+}
+
+@test "-p goes on while a child of its target lives, but not under -i" {
+	fresh
+	fetch "./prog daemon & $CACHING -e cycles:u -p \$!"
+	near "$(said '#  cycles')" 20000000 1
+	served perf.data
+	fetch "./prog daemon & $CACHING -e cycles:u -i -p \$! && pkill -x prog"
+	holds "$(said '#  cycles') < 1000000"
+}
+
 @test "pmcount and perf, recording at once, keep each other's mappings whole" {
 	local own='MMAP2.*/shares$'
 

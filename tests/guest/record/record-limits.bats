@@ -41,13 +41,17 @@ setup_file() {
 @test "a program that perf will not find under its name is said to be one" {
 	guest 'mkdir -p jail/lib jail/opt && cp -L /lib/ld-* /lib/*/libc.so.6 jail/lib &&
 		cp "$(command -v spin)" jail/opt/other'
-	fetch 'pmcount record -e cycles:u -- chroot jail /opt/other 5000000'
+	fetch 'pmcount record -N -e cycles:u -- chroot jail /opt/other 5000000'
 	grep ' /opt/other .*container.*--symfs' said
 	# Here the name exists, but is another file's.
 	fetch 'unshare -m sh -c "mount --bind jail/opt/other /usr/bin/true; exec /usr/bin/true 9000000000" &
 		sleep 0.1
-		pmcount record -e cycles:u -p $! -- sleep 0.02; status=$?; kill -9 $!; [ $status = 0 ]'
+		pmcount record -N -e cycles:u -p $! -- sleep 0.02; status=$?; kill -9 $!; [ $status = 0 ]'
 	grep ' /usr/bin/true .*container' said
+	# Unless it is told not to, the recorder keeps a copy instead.
+	fetch 'chroot jail /opt/other 9000000000 & sleep 0.1
+		pmcount record -e cycles:u -p $! -- sleep 0.02; status=$?; kill -9 $!; [ $status = 0 ]'
+	run ! grep container said
 	# This one has ended before its build id can be read.
 	fetch 'pmcount record -e cycles:u -- unshare -m sh -c "mount --bind jail/opt/other /usr/bin/true
 		exec /usr/bin/true 1000"'

@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding build ids, and the table of them that a closed recording has. */
+/* Finding the build ids of the kernel and of mapped files. */
 #include <gelf.h>
-#include <limits.h>
-#include <search.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "sideband.h"
+#include "buildid.h"
 #include "util/proc.h"
 
 #define MAX_SEGMENTS 256
 #define MAX_NOTES_SIZE 4096
-/* Mappings carry their own ids, so a file that the table has no room for loses little. */
-#define MAX_TABLE_ENTRIES 8192
 
 /* libelf reads notes only inside an ELF file, and sysfs has them bare. */
 static struct build_id parse_notes(struct cursor notes)
@@ -78,7 +74,7 @@ void build_id_set(struct perfdata_mmap2 *map, const struct build_id *id)
 }
 
 /* What was last found out about a file. Most processes map the same few libraries. */
-struct cache_entry {
+struct known_file {
 	struct perfdata_mmap2 map; /* a mapping of it, with its device and inode */
 	uint64_t round;		   /* in which it was last checked for changes */
 	dev_t device;
@@ -92,7 +88,7 @@ static bool is_same_file(const struct perfdata_mmap2 *a, const struct perfdata_m
 	       a->generation == b->generation;
 }
 
-static bool is_unchanged(const struct cache_entry *entry, const struct stat *file)
+static bool is_unchanged(const struct known_file *entry, const struct stat *file)
 {
 	return entry->device == file->st_dev && entry->map.inode == file->st_ino &&
 	       entry->changed.tv_sec == file->st_ctim.tv_sec &&
@@ -100,7 +96,7 @@ static bool is_unchanged(const struct cache_entry *entry, const struct stat *fil
 }
 
 /* The name may have passed to another file since it was mapped, so the inode must agree. */
-static bool try_path(struct cache_entry *entry, const struct perfdata_mmap2 *map, const char *path)
+static bool try_path(struct known_file *entry, const struct perfdata_mmap2 *map, const char *path)
 {
 	struct stat file;
 	int fd;
@@ -119,28 +115,43 @@ static bool try_path(struct cache_entry *entry, const struct perfdata_mmap2 *map
 	return true;
 }
 
-static bool refresh(struct cache_entry *entry, const struct perfdata_mmap2 *map, const char *name)
+bool mapped_file_path(char path[MAPPED_PATH_SIZE], int attempt, const struct perfdata_mmap2 *map,
+		      const char *name)
 {
-	char path[PATH_MAX + 32];
+	switch (attempt) {
+	case 0:
+		return snprintf(path, MAPPED_PATH_SIZE, "/proc/%u/root%s", map->tid, name);
+	case 1:
+		return snprintf(path, MAPPED_PATH_SIZE, "%s", name);
+	case 2: /* This reaches the program even if it has been deleted. */
+		return snprintf(path, MAPPED_PATH_SIZE, "/proc/%u/exe", map->tid);
+	case 3: /* This reaches any deleted file, but takes privilege. */
+		return snprintf(path, MAPPED_PATH_SIZE, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
+				map->tid, map->start, map->start + map->length);
+	}
+	return false;
+}
+
+static bool refresh(struct known_file *entry, const struct perfdata_mmap2 *map, const char *name)
+{
+	char path[MAPPED_PATH_SIZE];
 	struct stat file;
 
 	/* Usually the file has the same name here as for the process, and that is quickest to try. */
 	if (!stat(name, &file) && file.st_dev == makedev(map->major, map->minor) &&
 	    is_unchanged(entry, &file) && file.st_ino == map->inode)
 		return true;
-	snprintf(path, sizeof(path), "/proc/%u/root%s", map->pid, name);
-	if (try_path(entry, map, path) || try_path(entry, map, name))
-		return true;
-	/* This reaches a deleted file too, but takes privilege. */
-	snprintf(path, sizeof(path), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, map->pid,
-		 map->start, map->start + map->length);
-	return try_path(entry, map, path);
+	for (int i = 0; mapped_file_path(path, i, map, name); i++) {
+		if (try_path(entry, map, path))
+			return true;
+	}
+	return false;
 }
 
 void build_id_find(struct perfdata_mmap2 *map, const char *name, uint64_t round)
 {
-	static struct cache_entry cache[509];
-	struct cache_entry *entry = &cache[map->inode % ARRAY_SIZE(cache)];
+	static struct known_file known[509];
+	struct known_file *entry = &known[map->inode % ARRAY_SIZE(known)];
 
 	if (name[0] != '/' || !map->inode)
 		return;
@@ -152,106 +163,21 @@ void build_id_find(struct perfdata_mmap2 *map, const char *name, uint64_t round)
 	build_id_set(map, &entry->id);
 }
 
-struct table_entry {
-	const char *name;
-	struct perfdata_build_id record;
-	bool ambiguous; /* files of this name had different ids */
-};
-
-static int compare_entries(const void *a, const void *b)
-{
-	return strcmp(((const struct table_entry *)a)->name, ((const struct table_entry *)b)->name);
-}
-
-/* Whether the file that has @name here is the one that was mapped, as far as @map tells. */
-static bool is_here(const struct perfdata_mmap2 *map, const char *name)
+int build_id_open(const struct perfdata_mmap2 *map, const char *path)
 {
 	struct build_id id;
 	struct stat file;
 	int fd;
 
-	if (stat(name, &file))
-		return errno != ENOENT;
-	if (!S_ISREG(file.st_mode))
-		return true;
-	if (!(map->header.misc & PERFDATA_MISC_MMAP_BUILD_ID))
-		return file.st_ino == map->inode;
-	fd = open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
+		return -1;
+	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0)
-		return true;
+		return -1;
 	id = build_id_of_elf(fd);
+	if (id.size == map->build_id_size && !memcmp(id.bytes, map->build_id, id.size))
+		return fd;
 	close(fd);
-	return !memcmp(id.bytes, map->build_id, MIN(map->build_id_size, sizeof(id.bytes)));
-}
-
-/* "//anon" is no file, and the kernel marks one that has no name any more. */
-bool build_id_hint(const struct perfdata_mmap2 *map)
-{
-	const char *name = (const char *)(map + 1);
-
-	if (name[0] != '/' || name[1] == '/' || strstr(name, " (deleted)") || is_here(map, name))
-		return false;
-	notice("process %u has mapped a %s that is not the one here, as in a container: for its symbols, give perf --symfs with that process's root, or run 'perf buildid-cache --add' on the file",
-	       map->pid, name);
-	return true;
-}
-
-bool build_id_table_add(struct build_id_table *table, const struct perfdata_mmap2 *map)
-{
-	const struct table_entry **recent = &table->recent[map->build_id[0]];
-	const char *name = (const char *)(map + 1);
-	struct table_entry key, *entry, **found;
-
-	if (!(map->header.misc & PERFDATA_MISC_MMAP_BUILD_ID))
-		return true;
-	if (*recent && !memcmp((*recent)->record.bytes, map->build_id, sizeof(map->build_id)) &&
-	    !strcmp((*recent)->name, name))
-		return false;
-	if (map->pid == KERNEL_PID && !strncmp(name, KERNEL_DSO, strlen(KERNEL_DSO)))
-		name = KERNEL_DSO;
-	key = (struct table_entry){ .name = name };
-	key.record = (struct perfdata_build_id){
-		.header.misc = (map->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) |
-			       PERFDATA_MISC_BUILD_ID_SIZE,
-		.header.size = sizeof(key.record) + padded_size(name),
-		.pid = -1, /* the host, not a guest */
-		.size = map->build_id_size,
-	};
-	memcpy(key.record.bytes, map->build_id, sizeof(key.record.bytes));
-
-	found = tfind(&key, &table->tree, compare_entries);
-	if (found) {
-		*recent = *found;
-		(*found)->ambiguous |= memcmp(&(*found)->record, &key.record, sizeof(key.record)) !=
-				       0;
-	} else if (table->count < MAX_TABLE_ENTRIES) {
-		entry = xcalloc(1, sizeof(*entry) + strlen(name) + 1);
-		*entry = key;
-		entry->name = memcpy(entry + 1, name, strlen(name) + 1);
-		allocated(tsearch(entry, &table->tree, compare_entries));
-		table->count++;
-	}
-	return !found;
-}
-
-static void add_entry(const void *node, VISIT visit, void *out)
-{
-	const struct table_entry *entry = *(struct table_entry *const *)node;
-
-	if ((visit != postorder && visit != leaf) || entry->ambiguous)
-		return;
-	fwrite(&entry->record, sizeof(entry->record), 1, out);
-	put_padded(out, entry->name);
-}
-
-struct buffer build_id_table_finish(struct build_id_table *table)
-{
-	struct buffer section;
-	FILE *out = buffer_open(&section);
-
-	twalk_r(table->tree, add_entry, out);
-	buffer_close(out);
-	tdestroy(table->tree, free);
-	*table = (struct build_id_table){ 0 };
-	return section;
+	errno = ENOENT;
+	return -1;
 }

@@ -171,8 +171,7 @@ static void handle_sample(struct drain *drain, const struct pmcount_item *item)
 		drain->tally.left_out++;
 		return;
 	}
-	if (!tasks_know(drain->tasks, THREAD_NAMED, item->who->tid))
-		tasks_synthesize(drain->tasks, item->who, item->record->time);
+	tasks_write_for(drain->tasks, item);
 	drain->first_sample = drain->first_sample ?: item->record->time;
 	drain->last_sample = item->record->time;
 	if (drain->fields)
@@ -350,7 +349,7 @@ static __attribute__((noinline)) void handle_any(struct drain *drain,
 		break;
 	case PMCOUNT_RECORD_THREAD_END:
 		handle_thread(drain, item, true);
-		tasks_end_thread(drain->tasks, item);
+		tasks_write_for(drain->tasks, item);
 		break;
 	case PMCOUNT_RECORD_CLOCKS:
 		put_clocks(drain, &((const struct pmcount_clocks_record *)record)->clocks,
@@ -363,7 +362,7 @@ static __attribute__((noinline)) void handle_any(struct drain *drain,
 static uint64_t handle_items(struct drain *drain, const struct pmcount_item *item, enum round round)
 {
 	struct pmcount_reader *reader = drain->reader;
-	const struct tasks *tasks = drain->tasks;
+	struct tasks *tasks = drain->tasks;
 	size_t count = drain->start->nr_members;
 	struct write_queue *queue = drain->queue;
 	uint64_t time, plain_until = 0;
@@ -374,8 +373,7 @@ static uint64_t handle_items(struct drain *drain, const struct pmcount_item *ite
 
 		time = sample->header.time;
 		if (time < plain_until && sample->header.type == PMCOUNT_RECORD_SAMPLE &&
-		    !(item->flags & PMCOUNT_RECORD_F_GAP) &&
-		    tasks_know(tasks, THREAD_NAMED, sample->who.tid)) {
+		    !(item->flags & PMCOUNT_RECORD_F_GAP) && tasks_know(tasks, &sample->who)) {
 			if (drain->chain_offset)
 				put_samples_with_chain(drain, item, count);
 			else
@@ -384,7 +382,7 @@ static uint64_t handle_items(struct drain *drain, const struct pmcount_item *ite
 		} else {
 			handle_any(drain, item, round);
 			if (drain->first_sample && (!drain->fields || drain->chain_offset))
-				plain_until = order_next_time(&tasks->pending);
+				plain_until = tasks->quiet_until;
 		}
 		more = pmcount_reader_next(reader, &item);
 	} while (more > 0);
@@ -406,9 +404,8 @@ void drain_round(struct drain *drain, enum round round)
 	bool any;
 
 	must(pmcount_session_clocks(drain->session, &drain->clocks));
-	/* The first call fixes where the round ends, and the side-band must reach as far. */
 	any = must(pmcount_reader_next(drain->reader, &item));
-	tasks_collect(drain->tasks);
+	drain->tasks->nr_rounds++;
 	time = any ? handle_items(drain, item, round) : 0;
 
 	drain->time = MAX(recording_time(drain->start, &drain->clocks), time);

@@ -50,6 +50,8 @@ static const struct argp_option option_table[] = {
 	       "CLOCK_MONOTONIC_RAW (default), the scheduler clock, or both"),
 	OPTION("clockid", 'k', "mono|raw",
 	       "mono is CLOCK_MONOTONIC, which 'perf inject --jit' needs"),
+	OPTION("no-buildid-cache", 'N', NULL,
+	       "do not copy the programs into perf's cache, ~/.debug"),
 	OPTION("quiet", 'q', NULL, "print nothing but errors"),
 	{},
 };
@@ -145,6 +147,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case 'o':
 		options->output = value;
 		return 0;
+	case 'N':
+		options->no_build_id_cache = true;
+		return 0;
 	case 'q':
 		notices_silence();
 		return 0;
@@ -216,6 +221,7 @@ int cmd_record(char **argv)
 		die("--switch-max-files needs --switch-output");
 	if (!options.period && !options.frequency)
 		options.frequency = DEFAULT_FREQUENCY;
+	options.target->awaits_children = true;
 	status = record(&options);
 	target_free(options.target);
 	return status;

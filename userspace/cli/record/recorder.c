@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/sysinfo.h>
 
+#include "buildid_cache.h"
 #include "recorder.h"
 #include "util/proc.h"
 
@@ -16,7 +17,6 @@ struct recorder {
 	struct perfdata_config config;
 	struct pmcount_session *session;
 	struct tasks tasks;
-	bool has_tasks;
 	struct write_queue queue;
 	const struct output *output;
 	struct perfdata_writer writer;
@@ -40,11 +40,10 @@ static int attach(void *context, pid_t tid, int cpu)
 	/* A thread that inherited the session may be older than the side-band events. */
 	if (result < 0 && result != -EEXIST)
 		return result;
-	if (!recorder->has_tasks)
+	if (!recorder->tasks.mappings)
 		tasks_open(&recorder->tasks, recorder->session, &recorder->queue);
-	recorder->has_tasks = true;
 	if (cpu < 0)
-		tasks_add_thread(&recorder->tasks, tid);
+		must(pmcount_mappings_add_thread(recorder->tasks.mappings, tid));
 	return result;
 }
 
@@ -57,27 +56,30 @@ static void note_target(struct recorder *recorder)
 	};
 	const struct window *window = &recorder->options->target->window;
 	struct perfdata_start *start = &recorder->config.start;
+	enum pmcount_mappings_source source =
+		pmcount_mappings_info(recorder->tasks.mappings)->source;
 
 	start->target = targets[target_kind(recorder->options->target)];
 	if (window->starts_disabled || arrlenu(window->toggles) || window->control_fd >= 0)
 		start->flags |= PERFDATA_START_F_WINDOWS;
-	if (!recorder->config.attrs[0].exclude_kernel)
-		tasks_add_kernel(&recorder->tasks);
-	if (recorder->options->all_cgroups)
-		tasks_add_cgroups(&recorder->tasks);
-	if (recorder->tasks.sideband.mode == SIDEBAND_NONE)
+	if (source == PMCOUNT_MAPPINGS_PROC)
 		start->flags |= PERFDATA_START_F_NO_SIDEBAND;
 	else if (recorder->options->target->verbose)
 		notice("mappings and names come from %s",
-		       recorder->tasks.sideband.mode == SIDEBAND_CPUS ?
+		       source == PMCOUNT_MAPPINGS_CPUS ?
 			       "an event on each CPU" :
 			       "the module, while a measured thread runs");
-	if (start->target == PERFDATA_TARGET_CPUS) {
-		tasks_add_everything(&recorder->tasks);
-	} else if (!(pmcount_session_config(recorder->session)->flags &
-		     PMCOUNT_CONFIG_WATCH_EXITS)) {
-		start->flags |= PERFDATA_START_F_NO_THREAD_ENDS;
+	if (start->target == PERFDATA_TARGET_CPUS)
+		must(pmcount_mappings_add_process(recorder->tasks.mappings, -1));
+}
+
+static bool samples_kernel(const struct perfdata_config *config)
+{
+	for (size_t i = 0; i < config->start.nr_members; i++) {
+		if (!config->attrs[i].exclude_kernel)
+			return true;
 	}
+	return false;
 }
 
 static void note_start(struct recorder *recorder)
@@ -142,7 +144,11 @@ static void begin(struct recorder *recorder)
 	note_target(recorder);
 	note_start(recorder);
 
+	if (!recorder->options->no_build_id_cache)
+		build_id_cache_open();
 	start_writing(recorder);
+	tasks_begin(&recorder->tasks, samples_kernel(&recorder->config),
+		    recorder->options->all_cgroups);
 	drain_open(&recorder->drain, recorder->session, &recorder->tasks, &recorder->config);
 	enable(recorder, target->window.enabled);
 	drain_totals(&recorder->drain, &recorder->totals, NULL);
@@ -215,7 +221,6 @@ static bool wake(void *context, bool tick)
 		write_checkpoint(recorder, false);
 	if (!tick)
 		return true;
-	tasks_refresh(&recorder->tasks);
 	read_totals(recorder);
 	if (overwrite) {
 		/* Over a long run, memory would otherwise creep up to that of the worst burst. */
@@ -236,7 +241,7 @@ static bool wake(void *context, bool tick)
 static bool close_recording(struct recorder *recorder)
 {
 	struct perfdata_writer *writer = &recorder->writer;
-	struct buffer build_ids = tasks_close(&recorder->tasks);
+	struct buffer build_ids = build_id_table_section(&recorder->tasks.build_ids);
 	int error;
 
 	recorder->config.first_sample = recorder->drain.first_sample;
@@ -249,6 +254,7 @@ static bool close_recording(struct recorder *recorder)
 	error = writer->error;
 	free(build_ids.data);
 	drain_close(&recorder->drain);
+	tasks_close(&recorder->tasks);
 	if (error)
 		complain(
 			"cannot write to %s: %s; the recording ends early, and is readable up to there, at byte %llu",
@@ -262,15 +268,12 @@ static bool close_recording(struct recorder *recorder)
 /* Returns whether the recording is complete. */
 static bool finish(struct recorder *recorder)
 {
-	uint64_t lost;
-
 	if (recorder->options->target->window.enabled)
 		must(pmcount_session_pause(recorder->session));
 	else
 		must(pmcount_reader_snapshot(recorder->drain.reader));
 	drain_round(&recorder->drain, ROUND_FINAL);
-	lost = sideband_lost(&recorder->tasks.sideband);
-	recorder->tasks.lost = MAX(recorder->tasks.lost, lost);
+	recorder->tasks.lost = pmcount_mappings_lost(recorder->tasks.mappings);
 	read_totals(recorder);
 	drain_totals(&recorder->drain, &recorder->totals,
 		     target_usage(recorder->options->target) ?: &unknown_usage);
@@ -303,7 +306,7 @@ int record(const struct record_options *options)
 
 	begin(&recorder);
 	hooks.fds[0] = pmcount_session_fd(recorder.session);
-	hooks.fds[1] = recorder.tasks.sideband.epoll_fd;
+	hooks.fds[1] = pmcount_mappings_fd(recorder.tasks.mappings);
 	if (target_run(options->target, &hooks))
 		complete = finish(&recorder);
 	else

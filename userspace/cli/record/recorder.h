@@ -5,6 +5,7 @@
 
 #include "rotation.h"
 #include "target/target.h"
+#include "tasks.h"
 
 struct record_options {
 	struct target *target; /* its events are the members; none for the default */
@@ -18,6 +19,7 @@ struct record_options {
 	enum perfdata_clock clock;
 	bool callchains, all_cgroups;
 	uint32_t stack_size; /* how much of the user stack to copy for DWARF unwinding, or 0 */
+	bool no_build_id_cache;
 	int compression;
 	struct rotation_options rotation;
 };

@@ -2,6 +2,7 @@
 /* Cutting the stream of records into files, and keeping its recent past in memory. */
 #include <search.h>
 
+#include "processes.h"
 #include "recorder.h"
 
 /* A thread that so many checkpoints in a row have missed has ended, and its note was lost. */
@@ -70,8 +71,7 @@ static void put(void *context, const struct perf_event_header *record)
 
 	if (!rotation->is_open)
 		return;
-	if (record->type == PERF_RECORD_MMAP2)
-		build_id_table_add(&rotation->build_ids, (const void *)record);
+	build_id_table_update(&rotation->build_ids, record);
 	if (record->type == PERF_RECORD_SAMPLE) {
 		rotation->config.last_sample = ((const struct perfdata_sample *)record)->time;
 		rotation->config.first_sample = rotation->config.first_sample ?:
@@ -143,18 +143,11 @@ static void handle_thread(struct rotation *rotation, const struct perfdata_threa
 		remove_counted(rotation, counted);
 }
 
-static void collect(const void *node, VISIT visit, void *list)
-{
-	if (visit == postorder || visit == leaf)
-		arrput(*(struct counted ***)list, *(struct counted *const *)node);
-}
-
 /* Write each live thread's count since the file's start, and make this its next start. */
 static void settle_threads(struct rotation *rotation)
 {
-	struct counted **list = NULL;
+	struct counted **list = tree_items(rotation->counted);
 
-	twalk_r(rotation->counted, collect, &list);
 	for (size_t i = 0; i < arrlenu(list); i++) {
 		struct counted *counted = list[i];
 
@@ -254,6 +247,8 @@ static void begin_file(struct rotation *rotation)
 	}
 	perfdata_writer_open(rotation->writer, rotation->output, &rotation->config);
 	rotation->is_open = true;
+	build_id_table_init(&rotation->build_ids,
+			    rotation->config.start.target == PERFDATA_TARGET_CPUS);
 	if (kind_of(&rotation->clocks.note.update.header))
 		put(rotation, &rotation->clocks.note.update.header);
 	processes_replay(&rotation->processes, put, rotation);
@@ -286,7 +281,7 @@ static void add_file(struct rotation *rotation, char *name)
 
 static void end_file(struct rotation *rotation)
 {
-	struct buffer build_ids = build_id_table_finish(&rotation->build_ids);
+	struct buffer build_ids = build_id_table_section(&rotation->build_ids);
 	char *name = NULL;
 
 	flush(rotation);
@@ -302,6 +297,7 @@ static void end_file(struct rotation *rotation)
 	}
 	if (!rotation->writer->error)
 		summary_print_file(name ?: rotation->output->name, rotation->writer->size);
+	build_id_table_finish(&rotation->build_ids);
 }
 
 /*

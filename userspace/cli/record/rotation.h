@@ -10,7 +10,7 @@
 #ifndef PMCOUNT_MEASURE_ROTATION_H
 #define PMCOUNT_MEASURE_ROTATION_H
 
-#include "sideband.h"
+#include "perfdata/writer.h"
 
 /* --overwrite keeps this many segments, each from a checkpoint to the next, and the present one. */
 #define ROTATION_SEGMENTS 8
@@ -29,16 +29,5 @@ struct rotation *rotation_new(const struct rotation_options *options,
 queue_consume_fn rotation_consume;
 /* Once the queue has stopped. */
 void rotation_free(struct rotation *rotation);
-
-/* The names and mappings that a stream of records has told of, and that still hold. */
-struct processes {
-	void *tree;
-	char *cgroups; /* CGROUP records; none tells of a removal */
-};
-
-void processes_update(struct processes *processes, const struct perf_event_header *record);
-/* Pass them on as COMM, MMAP2 and CGROUP records with the time 0. */
-void processes_replay(const struct processes *processes, sideband_fn *handle, void *context);
-void processes_free(struct processes *processes);
 
 #endif

@@ -68,6 +68,16 @@ void target_unwatch_tasks(struct target *target)
 	arrfree(target->watches);
 }
 
+static void watch_a_child(struct target *target)
+{
+	int fd = pmcount_session_pidfd(target->session, 0);
+
+	if (fd >= 0)
+		arrput(target->watches, ((struct task_watch){ .fd = fd, .pollable = true }));
+	else if (fd != -ESRCH)
+		notice("%s; the run ends here", pmcount_error());
+}
+
 /* Some task that still lives, or NULL. With a command, only that decides when the run ends. */
 static const struct task_watch *live_watch(struct target *target)
 {
@@ -75,6 +85,8 @@ static const struct task_watch *live_watch(struct target *target)
 		if (!has_ended(&arrlast(target->watches)))
 			return &arrlast(target->watches);
 		close(arrpop(target->watches).fd);
+		if (!arrlenu(target->watches) && target->awaits_children && target_inherits(target))
+			watch_a_child(target);
 	}
 	return NULL;
 }

@@ -6,8 +6,6 @@
 #include "target.h"
 #include "util/proc.h"
 
-#define MAX_ATTACH_TIME (5 * NSEC_PER_SEC)
-
 struct target *target_new(void)
 {
 	struct target *target = xcalloc(1, sizeof(*target));
@@ -181,63 +179,41 @@ void target_configure(struct target *target, struct pmcount_session *session)
 	cgroups_add_to_session(&target->cgroups, session);
 }
 
-/*
- * Attach to those of @tids that are not in @seen, the youngest first, since they are the likeliest
- * to start another and end. Returns whether each of them was being measured already.
- */
-static bool attach_new_threads(struct target *target, const int *tids, int **seen, size_t *attached)
+static int attach_thread(void *context, pid_t tid, bool late)
 {
-	bool inherited = true;
+	struct target *target = context;
 
-	for (size_t i = arrlenu(tids); i--;) {
-		int result = ids_add(seen, tids[i]) ? target->attach(target->context, tids[i], -1) :
-						      -EEXIST;
-
-		inherited &= result == -EEXIST;
-		/* Others may not measure a zombie, such as a main thread that has left. */
-		if (result != -ESRCH && result != -EEXIST && !(result && thread_is_gone(tids[i])))
-			*attached += must(result) >= 0;
-	}
-	return inherited;
+	if (late && target->no_inherit)
+		return -EEXIST;
+	target->rescanning = late;
+	return target->attach(target->context, tid, -1);
 }
 
-/*
- * A new thread either inherits the session from its parent, or is in /proc by the time that its
- * parent has been attached to. So scan until nothing is new, which never stops the process. That
- * takes two scans in a row, because one can skip a thread while another ends.
- */
-static void attach_process(struct target *target, pid_t pid, int **seen, size_t *attached)
+/* Returns false if @id has ended. */
+static bool attach_task(struct target *target, pid_t id)
 {
-	uint64_t deadline = 0;
+	int result = target->option == 't' ? attach_thread(target, id, false) :
+					     pmcount_session_attach_process(target->session, id,
+									    attach_thread, target);
 
-	for (int quiet = 0; quiet < 2; target->rescanning = true) {
-		int *tids = list_threads(pid);
-
-		quiet = attach_new_threads(target, tids, seen, attached) ? quiet + 1 : 0;
-		arrfree(tids);
-		if (target->no_inherit)
-			break;
-		deadline = deadline ?: clock_ns(CLOCK_MONOTONIC) + MAX_ATTACH_TIME;
-		if (!quiet && clock_ns(CLOCK_MONOTONIC) > deadline) {
-			notice("the threads of process %d end faster than they can be attached to, so some may be missed: let pmcount start the program",
-			       pid);
-			break;
-		}
-	}
 	target->rescanning = false;
+	/* A zombie is refused for lack of permission. */
+	if (result == -ESRCH || (result < 0 && target->option == 't' && thread_is_gone(id)))
+		return false;
+	if (result == -ETIMEDOUT)
+		notice("%s", pmcount_error());
+	else
+		must(result);
+	return true;
 }
 
 static void attach_tasks(struct target *target)
 {
-	size_t attached = 0;
-	int *seen = NULL;
+	bool any = false;
 
-	if (target->option == 't')
-		attach_new_threads(target, target->ids, &seen, &attached);
-	for (size_t i = 0; target->option == 'p' && i < arrlenu(target->ids); i++)
-		attach_process(target, target->ids[i], &seen, &attached);
-	arrfree(seen);
-	if (!attached)
+	array_for_each(id, target->ids)
+		any |= attach_task(target, *id);
+	if (!any)
 		die("%s has ended already", target_describe(target));
 }
 

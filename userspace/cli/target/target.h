@@ -36,7 +36,8 @@ struct child {
 struct target {
 	struct pmcount_events *events; /* from -e */
 	bool verbose, no_inherit;
-	int option; /* the letter that chose the targets, or 0 */
+	bool awaits_children; /* under -p, the run goes on while a measured child lives */
+	int option;	      /* the letter that chose the targets, or 0 */
 	char *option_text;
 	int *ids;		/* what it listed */
 	struct cgroups cgroups; /* which narrow the CPUs to their tasks */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Growing arrays, hash maps and sets of ids. */
+#include <search.h>
+
 #define STB_DS_IMPLEMENTATION
 #include "util.h"
 
@@ -8,6 +10,20 @@
 int compare_doubles(const void *a, const void *b)
 {
 	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static void add_item(const void *node, VISIT visit, void *items)
+{
+	if (visit == postorder || visit == leaf)
+		arrput(*(void ***)items, *(void *const *)node);
+}
+
+void *tree_items(const void *tree)
+{
+	void **items = NULL;
+
+	twalk_r(tree, add_item, &items);
+	return items;
 }
 
 struct idmap_slot {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading /proc and /sys. */
-#include <dirent.h>
 #include <limits.h>
 
 #include "proc.h"
@@ -141,35 +140,6 @@ bool proc_is_ours(void)
 	       strtol(text, NULL, 10) == getpid();
 }
 
-static int *list_ids(const char *path)
-{
-	DIR *directory = opendir(path);
-	const struct dirent *entry;
-	int *ids = NULL;
-
-	if (!directory)
-		return NULL;
-	while ((entry = readdir(directory))) {
-		if (isdigit((unsigned char)entry->d_name[0]))
-			ids_add(&ids, (int)strtol(entry->d_name, NULL, 10));
-	}
-	closedir(directory);
-	return ids;
-}
-
-int *list_processes(void)
-{
-	return list_ids("/proc");
-}
-
-int *list_threads(pid_t pid)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return list_ids(path);
-}
-
 int thread_status_open(pid_t tid)
 {
 	char path[64];
@@ -203,7 +173,7 @@ bool thread_status_read(int fd, struct thread_status *status)
 	return true;
 }
 
-bool thread_status(pid_t tid, struct thread_status *status)
+static bool thread_status(pid_t tid, struct thread_status *status)
 {
 	int fd = thread_status_open(tid);
 	bool found;

@@ -31,9 +31,6 @@ uint64_t memory_limit(void);
 
 /* Whether /proc is mounted, and uses this PID namespace's ids. All that follows needs that. */
 bool proc_is_ours(void);
-/* These give sets of ids. */
-int *list_processes(void);
-int *list_threads(pid_t pid);
 
 struct thread_status {
 	char state; /* as in ps */
@@ -43,9 +40,8 @@ struct thread_status {
 
 /* A descriptor for thread_status_read(), which is safe against reuse of @tid; or -1. */
 int thread_status_open(pid_t tid);
-/* These return false if there is no such thread. */
+/* Returns false if there is no such thread. */
 bool thread_status_read(int fd, struct thread_status *status);
-bool thread_status(pid_t tid, struct thread_status *status);
 bool thread_is_dead(const struct thread_status *status);
 /* Whether the thread has ended, or never existed. */
 bool thread_is_gone(pid_t tid);

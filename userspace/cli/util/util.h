@@ -90,6 +90,9 @@ double seconds(uint64_t nanoseconds);
 
 int compare_doubles(const void *a, const void *b);
 
+/* The items of one of tsearch()'s trees, in order, as a growing array of pointers. */
+void *tree_items(const void *tree);
+
 /* A hash map from 64-bit ids to numbers. All zero is empty. stb_ds's own would trip UBSan. */
 struct idmap {
 	struct idmap_slot *slots;
