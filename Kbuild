@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := pmcount.o
-pmcount-y := $(addprefix module/, account.o callchain.o device.o event.o group.o limit.o main.o \
-	period.o release.o ring.o room.o sample.o sched.o session.o sideband.o snapshot.o target.o \
-	task.o throttle.o totals.o user.o)
+pmcount-y := $(addprefix module/, account.o callchain.o descriptor.o device.o event.o group.o \
+	hotplug.o limit.o main.o neighbour.o pause.o period.o pmu.o record.o release.o ring.o room.o \
+	sample.o sampler.o sched.o session.o sideband.o snapshot.o switch.o target.o task.o \
+	throttle.o totals.o user.o)
 pmcount-$(CONFIG_CGROUP_PERF) += module/cgroup.o
 
 pmcount-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
@@ -16,7 +17,7 @@ pmcount-probe = $(shell grep -qsE '$(2)' $(srctree)/include/$(3) && echo -D$(1))
 ccflags-y += $(call pmcount-probe,HAVE_CYCLE_COUNTER_31,ARMV8_PMU_CYCLE_IDX,linux/perf/arm_pmuv3.h)
 ccflags-y += $(call pmcount-probe,HAVE_EXEC_STATE,dumpable,linux/sched/exec_state.h)
 ccflags-y += $(call pmcount-probe,HAVE_EXIT_GROUP_DEAD,bool group_dead,trace/events/sched.h)
-ccflags-y += $(call pmcount-probe,HAVE_FORMAT_LOST,lost_samples,linux/perf_event.h)
+ccflags-y += $(call pmcount-probe,HAVE_FORMAT_LOST,atomic64_t\s+lost_samples,linux/perf_event.h)
 ccflags-y += $(call pmcount-probe,HAVE_KRETPROBE_INSTANCES,kretprobe_instances,linux/sched.h)
 ccflags-y += $(call pmcount-probe,HAVE_SPLIT_CONTEXTS,perf_event_ctxp\[,linux/sched.h)
 ccflags-y += $(call pmcount-probe,HAVE_SWITCH_PREV_STATE,unsigned int prev_state,trace/events/sched.h)

@@ -30,7 +30,7 @@ static void refill_spares(struct work_struct *work)
 	struct pmcount_account *account;
 
 	while (READ_ONCE(nr_spares) < NR_SPARES) {
-		account = alloc_account(PMCOUNT_MAX_MEMBERS, GFP_KERNEL);
+		account = alloc_account(PMCOUNT_MAX_EVENTS, GFP_KERNEL);
 		if (!account)
 			return;
 		raw_spin_lock_irq(&accounts_lock);
@@ -183,12 +183,11 @@ static int insert(struct pmcount_account *account, struct pmcount_group *group,
 /* Process context. The caller has a reference to @task. */
 int pmcount_account_open(struct pmcount_group *group, struct task_struct *task)
 {
-	const struct pmcount_config *config = &group->session->config;
 	struct pmcount_account *account;
 
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		refill_spares(NULL);
-	account = alloc_account(config->nr_members, GFP_KERNEL_ACCOUNT);
+	account = alloc_account(group->nr_members, GFP_KERNEL_ACCOUNT);
 	if (!account)
 		return -ENOMEM;
 	return insert(account, group, task, NULL);
@@ -199,7 +198,7 @@ struct pmcount_account *pmcount_account_open_cpu(struct pmcount_group *group, in
 {
 	struct pmcount_account *account;
 
-	account = alloc_account(group->session->config.nr_members, GFP_KERNEL_ACCOUNT);
+	account = alloc_account(group->nr_members, GFP_KERNEL_ACCOUNT);
 	if (!account)
 		return NULL;
 	account->group = group;
@@ -216,7 +215,7 @@ struct pmcount_account *pmcount_account_open_cpu(struct pmcount_group *group, in
 void pmcount_account_inherit(const struct pmcount_account *parent, struct task_struct *child)
 {
 	struct pmcount_session *session = parent->group->session;
-	struct pmcount_account *account = alloc_account_atomic(session->config.nr_members);
+	struct pmcount_account *account = alloc_account_atomic(parent->group->nr_members);
 	int err = account ? insert(account, parent->group, child, parent) : -ENOMEM;
 
 	if (err == -ENOMEM || err == -ETOOMANYREFS)

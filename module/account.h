@@ -23,7 +23,7 @@
  * @throttled: sampling has been throttled since then
  * @cpu: where it last ran
  * @time: how long it had run when it was last credited
- * @period_left: how far it is from its next sample; 0 if that is not decided
+ * @period_left: how far it is from its trigger's next sample; 0 if that is not decided
  * @sampled_at: its running time at its latest sample, under freeze
  * @starts: the session's, at that sample
  * @pid: of the task that @who names, in the initial namespace

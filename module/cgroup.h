@@ -12,7 +12,7 @@
 /* Process context, under the session's lock. */
 int pmcount_cgroup_add(struct pmcount_session *session, struct file *descriptor);
 int pmcount_cgroups_open_accounts(struct pmcount_cpu_group *cpu_group);
-bool pmcount_cgroup_contains(const struct pmcount_session *session, u32 outer, u32 inner);
+u32 pmcount_cgroup_next(const struct pmcount_session *session, u32 root, u32 number);
 void pmcount_cgroups_free(struct pmcount_session *session);
 
 /* In NMI, or with interrupts off. */
@@ -34,10 +34,9 @@ static inline int pmcount_cgroups_open_accounts(struct pmcount_cpu_group *cpu_gr
 	return 0;
 }
 
-static inline bool pmcount_cgroup_contains(const struct pmcount_session *session, u32 outer,
-					   u32 inner)
+static inline u32 pmcount_cgroup_next(const struct pmcount_session *session, u32 root, u32 number)
 {
-	return false;
+	return 0;
 }
 
 static inline void pmcount_cgroups_free(struct pmcount_session *session)

@@ -114,7 +114,7 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set, u
 #define PMCOUNT_GFP_MAPPABLE GFP_KERNEL_ACCOUNT
 #endif
 
-/* The words that select an event: config3 came with 6.3, and more may follow it. */
+/* The words that select an event: config3 came with 6.3, and config4 with 6.19. */
 static inline void pmcount_copy_config(struct perf_event_attr *to,
 				       const struct perf_event_attr *from)
 {
@@ -123,6 +123,9 @@ static inline void pmcount_copy_config(struct perf_event_attr *to,
 	to->config2 = from->config2;
 #ifdef PERF_ATTR_SIZE_VER8
 	to->config3 = from->config3;
+#endif
+#ifdef PERF_ATTR_SIZE_VER9
+	to->config4 = from->config4;
 #endif
 }
 

@@ -7,26 +7,10 @@
 #define PMCOUNT_COUNTER_H
 
 #include <linux/perf_event.h>
-#include <linux/string.h>
 
 #include "compat.h"
 
-static inline bool pmcount_is_pmuv3(const struct pmu *pmu)
-{
-	return IS_ENABLED(CONFIG_ARM64) && !memcmp(pmu->name, "armv", 4);
-}
-
 #if defined(CONFIG_ARM64)
-
-/*
- * A 64-bit event may be two counters, chained, and the instruction counter of Armv9.4 is
- * number 32: those are left to the driver.
- */
-static inline bool pmcount_counter_readable(const struct pmu *pmu, const struct hw_perf_event *hw)
-{
-	return hw->sample_period == U32_MAX >> 1 && pmcount_arm_counter(hw->idx) <= 31 &&
-	       pmcount_is_pmuv3(pmu);
-}
 
 #define PMCOUNT_ARM_COUNTERS \
 	"0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30"
@@ -60,11 +44,6 @@ static __always_inline u64 pmcount_counter_read(const struct hw_perf_event *hw)
 
 #elif defined(CONFIG_X86_64)
 
-static inline bool pmcount_counter_readable(const struct pmu *pmu, const struct hw_perf_event *hw)
-{
-	return true;
-}
-
 static __always_inline u64 pmcount_counter_read(const struct hw_perf_event *hw)
 {
 	u32 low, high;
@@ -75,22 +54,11 @@ static __always_inline u64 pmcount_counter_read(const struct hw_perf_event *hw)
 
 #else
 
-static inline bool pmcount_counter_readable(const struct pmu *pmu, const struct hw_perf_event *hw)
-{
-	return false;
-}
-
 static inline u64 pmcount_counter_read(const struct hw_perf_event *hw)
 {
 	return 0;
 }
 
 #endif
-
-/* The bits of config1 that let user code read the counter. An event on a CPU may not have them. */
-static inline u64 pmcount_counter_user_access(const struct pmu *pmu)
-{
-	return pmcount_is_pmuv3(pmu) ? BIT(1) : 0;
-}
 
 #endif

@@ -12,7 +12,9 @@
 
 #include "cgroup.h"
 #include "clock.h"
+#include "descriptor.h"
 #include "device.h"
+#include "pause.h"
 #include "release.h"
 #include "sideband.h"
 #include "snapshot.h"

@@ -9,11 +9,13 @@
  */
 #include <linux/cpu.h>
 #include <linux/percpu.h>
-#include <linux/random.h>
 #include <linux/slab.h>
 
-#include "callchain.h"
+#include "cpu.h"
 #include "group.h"
+#include "sampler.h"
+
+DEFINE_PER_CPU(struct pmcount_cpu, pmcount_cpus);
 
 /* Guards the list. Taken inside the CPU hotplug lock. */
 static DEFINE_MUTEX(hotplug_groups_lock);
@@ -30,9 +32,13 @@ struct pmcount_group *pmcount_group_alloc(struct pmcount_session *session,
 	group = kzalloc(struct_size(group, types, nr_types), GFP_KERNEL_ACCOUNT);
 	if (!group)
 		return NULL;
-	group->cpus =
-		__alloc_percpu_gfp(struct_size(cpu_group, members, session->config.nr_members),
-				   __alignof__(*cpu_group), GFP_KERNEL_ACCOUNT);
+	for (i = 0; i < nr_types; i++) {
+		group->nr_members = max(group->nr_members, types[i].role + 1);
+		group->samples |= !!types[i].attr.sample_period;
+		group->watches_switches |= pmcount_event_counts_switches(&types[i]);
+	}
+	group->cpus = __alloc_percpu_gfp(struct_size(cpu_group, members, group->nr_members),
+					 __alignof__(*cpu_group), GFP_KERNEL_ACCOUNT);
 	if (!group->cpus) {
 		kfree(group);
 		return NULL;
@@ -43,60 +49,49 @@ struct pmcount_group *pmcount_group_alloc(struct pmcount_session *session,
 	INIT_LIST_HEAD(&group->hotplug_node);
 	INIT_LIST_HEAD(&group->accounts);
 	memcpy(group->types, types, nr_types * sizeof(*types));
-	for (i = 0; i < nr_types; i++) {
-		group->has_trigger |= types[i].role == PMCOUNT_ROLE_TRIGGER;
-		group->counts_switches |= pmcount_event_counts_switches(&types[i]);
-	}
 
 	for_each_possible_cpu(i) {
 		cpu_group = per_cpu_ptr(group->cpus, i);
 		cpu_group->session = session;
 		cpu_group->out = session->cpus ? per_cpu_ptr(session->cpus, i) : NULL;
-		cpu_group->nr_members = session->config.nr_members;
+		cpu_group->nr_members = group->nr_members;
 		cpu_group->cpu = i;
 		cpu_group->group = group;
 	}
 	return group;
 }
 
-static int init_trigger(struct pmcount_cpu_group *cpu_group, const struct pmcount_event_type *type)
-{
-	const struct pmcount_config *config = &cpu_group->session->config;
-	bool synchronous = type->kind == PMCOUNT_KIND_SYNCHRONOUS;
-
-	pmcount_period_init(&cpu_group->period, type->attr.sample_period,
-			    config->frequency && !synchronous, get_random_u64());
-	cpu_group->on_budget = true;
-	cpu_group->sample_size = pmcount_sample_size(config, &type->attr);
-	if (!(config->fields & PMCOUNT_FIELD_CALLCHAIN))
-		return 0;
-	cpu_group->callchain = pmcount_callchain_alloc(config, &type->attr, cpu_group->cpu);
-	return cpu_group->callchain ? 0 : -ENOMEM;
-}
-
 static int create_event(struct pmcount_cpu_group *cpu_group, const struct pmcount_event_type *type)
 {
-	unsigned int bit = min_t(u32, type->role, PMCOUNT_TRIGGER_INDEX);
-	struct pmcount_event *event = pmcount_cpu_group_event(cpu_group, bit);
+	struct pmcount_member *member = &cpu_group->members[type->role];
+	struct pmcount_event *event = &member->event;
+	struct pmcount_sampler *sampler = NULL;
+	u32 bit = BIT(type->role);
 	int err;
 
 	/* The role is filled already, by the event for this type of core. */
 	if (event->core)
 		return 0;
-	err = pmcount_event_create(event, type, cpu_group->cpu, cpu_group->group->handler,
-				   cpu_group);
-	if (err || !event->core)
-		return err;
-	err = type->role == PMCOUNT_ROLE_TRIGGER ? init_trigger(cpu_group, type) : 0;
-	if (err) {
-		pmcount_event_release(event);
+	if (type->attr.sample_period) {
+		sampler = pmcount_sampler_alloc(cpu_group, type);
+		if (!sampler)
+			return -ENOMEM;
+	}
+	err = pmcount_event_create(event, type, cpu_group->cpu, cpu_group->group->handler, sampler);
+	if (err || !event->core) {
+		pmcount_sampler_free(sampler);
 		return err;
 	}
-	if (type->kind == PMCOUNT_KIND_HARDWARE)
-		cpu_group->pmu = pmcount_event_pmu(event);
+	member->sampler = sampler;
+	if (sampler)
+		cpu_group->samplers |= bit;
+	if (type->kind == PMCOUNT_KIND_HARDWARE) {
+		cpu_group->pmu = event->core->pmu;
+		cpu_group->hardware |= bit;
+	}
 	if (pmcount_event_counts_switches(type))
-		cpu_group->counts_switches |= BIT(bit);
-	cpu_group->present |= BIT(bit);
+		cpu_group->counts_switches |= bit;
+	cpu_group->present |= bit;
 	return pmcount_event_guard_pmu(&cpu_group->group->guard, event);
 }
 
@@ -164,11 +159,11 @@ void pmcount_group_free(struct pmcount_group *group)
 	for_each_possible_cpu(cpu) {
 		struct pmcount_cpu_group *cpu_group = per_cpu_ptr(group->cpus, cpu);
 
-		pmcount_event_release(&cpu_group->trigger);
-		kvfree(cpu_group->callchain);
 		kvfree(cpu_group->cgroup_accounts);
-		for (i = 0; i < cpu_group->nr_members; i++)
+		for (i = 0; i < cpu_group->nr_members; i++) {
 			pmcount_event_release(&cpu_group->members[i].event);
+			pmcount_sampler_free(cpu_group->members[i].sampler);
+		}
 		cond_resched();
 	}
 	pmcount_event_release(&group->guard);

@@ -3,8 +3,9 @@
 #ifndef PMCOUNT_LEDGER_H
 #define PMCOUNT_LEDGER_H
 
+#include <linux/sched/clock.h>
+
 #include "account.h"
-#include "sideband.h"
 
 /* Add what the counters have gained to the account and to the totals. */
 static __always_inline void pmcount_credit(struct pmcount_cpu_group *cpu_group, u64 now)
@@ -32,10 +33,6 @@ static __always_inline void pmcount_discard(struct pmcount_cpu_group *cpu_group)
 	do {
 		member->base = pmcount_event_read(&member->event);
 	} while (++member != end);
-	if (cpu_group->unattended) {
-		cpu_group->unattended = false;
-		cpu_group->unattended_count += pmcount_event_read(&cpu_group->trigger);
-	}
 }
 
 /* Count for @next from now on, or for nobody. */
@@ -46,16 +43,31 @@ static __always_inline void pmcount_hand_over(struct pmcount_cpu_group *cpu_grou
 		pmcount_credit(cpu_group, now);
 	else if (next)
 		pmcount_discard(cpu_group);
-
-	if (next) {
+	if (next)
 		WRITE_ONCE(next->cpu, cpu_group->cpu);
-	} else if (cpu_group->account && (cpu_group->added & PMCOUNT_TRIGGER_BIT)) {
-		cpu_group->unattended = true;
-		cpu_group->unattended_count -= pmcount_event_read(&cpu_group->trigger);
-	}
 	WRITE_ONCE(cpu_group->account, next);
 	cpu_group->since = now;
-	pmcount_sideband_hand_over(cpu_group, next);
+}
+
+/*
+ * The side-band hears of @next's thread from now on, or of none. One switch may take a CPU
+ * from one of a session's groups to another, and they hand over in either order.
+ */
+static __always_inline void pmcount_hand_over_sideband(struct pmcount_cpu_group *cpu_group,
+						       const struct pmcount_account *next)
+{
+	struct pmcount_session_cpu *out = cpu_group->out;
+
+	if (likely(!out || !out->sideband.core) || (!next && out->sideband_group != cpu_group))
+		return;
+	out->sideband_group = cpu_group;
+	pmcount_event_listen(&out->sideband, next && pmcount_account_may_observe(next));
+}
+
+/* How long the group's account has run since it was last credited. May run in NMI. */
+static inline u64 pmcount_uncredited_time(const struct pmcount_cpu_group *cpu_group)
+{
+	return max_t(s64, local_clock() - cpu_group->since, 0);
 }
 
 #endif

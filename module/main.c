@@ -2,6 +2,7 @@
 #include <linux/module.h>
 
 #include "device.h"
+#include "hotplug.h"
 #include "release.h"
 #include "sched.h"
 
@@ -18,12 +19,13 @@ static int __init pmcount_init(void)
 	err = pmcount_events_init();
 	if (err)
 		return err;
-	err = pmcount_sched_init();
+	pmcount_sched_init();
+	err = pmcount_hotplug_init();
 	if (err)
 		goto err_events;
 	err = pmcount_release_init();
 	if (err)
-		goto err_sched;
+		goto err_hotplug;
 	err = pmcount_device_register();
 	if (err)
 		goto err_release;
@@ -31,9 +33,10 @@ static int __init pmcount_init(void)
 
 err_release:
 	pmcount_release_exit();
-err_sched:
-	pmcount_sched_exit();
+err_hotplug:
+	pmcount_hotplug_exit();
 err_events:
+	pmcount_sched_exit();
 	pmcount_events_exit();
 	return err;
 }
@@ -42,6 +45,7 @@ static void __exit pmcount_exit(void)
 {
 	pmcount_device_unregister();
 	pmcount_release_exit();
+	pmcount_hotplug_exit();
 	pmcount_sched_exit();
 	pmcount_accounts_exit();
 	pmcount_events_exit();

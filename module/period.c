@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A sample's weight is what its thread has counted since its previous one. For that to
- * give a true profile, where a sample falls must not depend on when threads switch. There
- * are two rules that achieve it:
+ * A member that samples by itself has wide periods, and a sample weighs their mean. The
+ * periods belong to the CPU and run on through context switches. As long as they begin at a
+ * random point, every event has the same chance of being sampled, however short its thread's
+ * life. A spread of half the mean either way keeps them from falling in step with any loop.
  *
- * Exact: each thread keeps what is left of its period, and the trigger is loaded with that
- * at every switch. A period that the user gave always works this way.
- *
- * Random: periods are exponentially distributed. What is left of one is then as good as a
- * new one, so the trigger runs on through a switch untouched. That is cheaper, and the
- * profile is noisier, so a frequency uses it only while switches outnumber samples.
+ * A trigger's sample weighs what its thread has counted since its previous one. For that to
+ * give a true profile, where a sample falls must not depend on when threads switch. So either
+ * each thread keeps what is left of a fixed or narrow period, which is loaded at every switch.
+ * Or periods are exponential: what is left of one is then as good as a new one, so the trigger
+ * runs on through a switch. That is cheaper and noisier, so a frequency uses it only while
+ * switches outnumber samples.
  */
 #include <linux/kernel.h>
 
@@ -21,105 +22,154 @@
  * this many samples.
  */
 #define MAX_ADJUST_EVERY 256
-/* Keeps a period from overflowing when it is multiplied by a random factor. */
-#define MAX_PERIOD BIT_ULL(56)
+/* After so many periods, where the next one ends no longer depends on where the first began. */
+#define MEMORY 4
 
-void pmcount_period_init(struct pmcount_period *period, u64 first, bool varies, u64 seed)
+void pmcount_period_init(struct pmcount_period *period, u64 first, u64 shortest, u32 wanted,
+			 enum pmcount_distribution distribution, u64 seed)
 {
 	*period = (struct pmcount_period){
-		.mean = varies ? min(first, MAX_PERIOD) : first,
+		.mean = clamp_t(u64, first, shortest, PMCOUNT_MAX_PERIOD),
+		.shortest = shortest,
 		.seed = seed,
-		.varies = varies,
+		.distribution = distribution,
+		.wanted = wanted,
 		.until_adjust = 1,
 		.adjust_every = 1,
-		.for_frequency.valid = true,
-		.for_budget.valid = true,
 	};
 	period->least = period->mean;
 }
 
-/* How far a thread is from its next sample. @saved is what it had left, or 0 if nothing. */
-u64 pmcount_period_left(struct pmcount_period *period, u64 saved)
+/* How far a random event is from the next overflow. Long periods hold more of the events. */
+u64 pmcount_period_rest(struct pmcount_period *period)
 {
-	if (period->random)
-		return pmcount_period_next(period);
+	u64 longest = period->mean + period->mean / 2, rest;
+
+	if (period->distribution != PMCOUNT_PERIOD_WIDE)
+		return pmcount_period_draw(period);
+	do
+		rest = 1 + mul_u64_u32_shr(longest, pmcount_period_random(period), 32);
+	while (rest > pmcount_period_draw(period));
+	return rest;
+}
+
+/*
+ * An overflow was @left events away, and then @passed were counted without overflows. Returns
+ * how far the next would be now if they had gone on. A new period would not do: whether the
+ * overflows ceased depends on where they fell.
+ */
+u64 pmcount_period_pass(struct pmcount_period *period, u64 left, u64 passed)
+{
+	if (passed > left + MEMORY * period->mean)
+		return pmcount_period_rest(period);
+	while (left <= passed)
+		left += pmcount_period_draw(period);
+	return left - passed;
+}
+
+/* How far a thread is from its next sample. @saved is what it had left, or 0 if nothing. */
+u64 pmcount_period_resume(struct pmcount_period *period, u64 saved)
+{
 	/* A remainder of a much longer period would keep the thread waiting for nothing. */
 	if (saved && saved / 2 <= period->mean)
 		return saved;
-	if (!period->varies)
+	if (period->distribution == PMCOUNT_PERIOD_FIXED)
 		return period->mean;
 	/* This gives a thread that runs for less than a period its fair chance. */
-	return max_t(u64, mul_u64_u32_shr(period->mean, pmcount_period_draw(period), 32), 2);
+	return max_t(u64, mul_u64_u32_shr(period->mean, pmcount_period_random(period), 32), 2);
 }
 
-/*
- * At the end of a window of samples, or sooner once it has had many switches. Random
- * periods come in bursts, so they need a frequency well below the budget.
- */
-void pmcount_period_choose_rule(struct pmcount_period *period, const struct pmcount_budget *budget)
+/* The period that takes @interval ns at the rate between @from and @to; 0 if no time has passed. */
+static u64 measure(const struct pmcount_progress *from, const struct pmcount_progress *to,
+		   u64 interval)
 {
-	u32 enough = period->random ? PMCOUNT_SWITCH_WINDOW : 2 * PMCOUNT_SWITCH_WINDOW;
+	u64 events = to->count - from->count, elapsed = to->time - from->time;
+	unsigned int shift = max(fls64(events) + fls64(interval), 64) - 64;
 
-	period->random = period->switches > enough && period->mean == period->least &&
-			 READ_ONCE(budget->interval) <= budget->wanted / 4;
-	period->switches = 0;
-	period->samples = 0;
-}
-
-/* The period that takes @interval ns at the rate since @mark, or 0 if that is not known. */
-static u64 measure(struct pmcount_rate_mark *mark, u32 interval, u64 count, u64 time)
-{
-	u64 events = count - mark->count, elapsed = time - mark->time;
-	unsigned int shift = fls(upper_32_bits(events));
-	bool valid = mark->valid && elapsed;
-
-	*mark = (struct pmcount_rate_mark){ .count = count, .time = time, .valid = true };
-	if (!valid)
+	if ((s64)elapsed <= 0)
 		return 0;
 	return clamp_t(u64, div64_u64((events >> shift) * interval, (elapsed >> shift) ?: 1), 1,
-		       MAX_PERIOD);
+		       PMCOUNT_MAX_PERIOD);
+}
+
+/* Wide periods aim a fifth below the budget, since their overflows come unevenly. */
+static u64 fit_budget(const struct pmcount_period *period, u64 needed)
+{
+	if (needed <= period->least)
+		return period->least;
+	return min_t(u64, needed + needed / 4, PMCOUNT_MAX_PERIOD);
+}
+
+static bool is_leap(u64 before, u64 after)
+{
+	return after / 4 > before || after < before / 4;
 }
 
 /*
- * Meet the frequency. To be called when @period->until_adjust has run out or @now has
- * passed @period->adjust_by. @time is running time, so threads that share a CPU share its
- * samples.
+ * Meet the frequency and, for wide periods, a budget of one sample in @interval ns. To be
+ * called when @period->until_adjust has run out or @now has passed @period->adjust_by.
+ * Rates are by running time, so threads that share a CPU share its samples.
  */
-void pmcount_period_adjust(struct pmcount_period *period, const struct pmcount_budget *budget,
-			   u64 count, u64 time, u64 now)
+void pmcount_period_adjust(struct pmcount_period *period, u64 interval,
+			   const struct pmcount_progress *progress, u64 now)
 {
-	u64 longest = 2ULL * period->adjust_every * budget->wanted, least = period->least;
-	u64 elapsed = time - period->for_frequency.time;
-	bool stretched = period->mean > least;
+	u64 pace = max_t(u64, period->wanted, interval), least = period->least, mean = period->mean;
+	u64 longest = 2 * pace * period->adjust_every;
+	u64 elapsed = progress->time - period->adjusted.time;
+	bool leap;
 
 	if (period->until_adjust && elapsed < longest) {
 		period->adjust_by = now + longest - elapsed;
 		return;
 	}
-	least = measure(&period->for_frequency, budget->wanted, count, time) ?: least;
-	least = max_t(u64, least, PMCOUNT_MIN_HW_PERIOD);
+	if (period->wanted)
+		period->least = max(measure(&period->adjusted, progress, period->wanted) ?: least,
+				    period->shortest);
+	if (period->distribution == PMCOUNT_PERIOD_WIDE) {
+		period->mean = fit_budget(period, measure(&period->adjusted, progress, interval));
+		leap = is_leap(mean, period->mean);
+		period->leapt = leap && period->mean > mean;
+	} else {
+		period->mean = mean > least ? max(mean, period->least) : period->least;
+		leap = is_leap(least, period->least);
+	}
+	period->backoff /= 2;
+	period->mean = max(period->mean, period->backoff);
+
 	/* After a leap in the rate, part of what was measured is out of date. Look again soon. */
-	if (least / 4 > period->least || least < period->least / 4)
-		period->adjust_every = 2;
-	else
-		period->adjust_every = min_t(u32, 2 * period->adjust_every, MAX_ADJUST_EVERY);
-	period->least = least;
-	period->mean = stretched ? max(period->mean, least) : least;
+	period->adjust_every = leap ? 2 : min_t(u32, 2 * period->adjust_every, MAX_ADJUST_EVERY);
 	period->until_adjust = period->adjust_every;
-	period->adjust_by = now + 2ULL * period->adjust_every * budget->wanted;
+	period->adjusted = *progress;
+	if (period->wanted || period->mean > period->least)
+		period->adjust_by = now + 2 * pace * period->adjust_every;
+	else
+		period->adjust_by = U64_MAX;
 }
 
-/* Make the period as long as the budget needs at the latest rate, and no longer. */
-void pmcount_period_stretch(struct pmcount_period *period, const struct pmcount_budget *budget,
-			    u64 count, u64 time)
+/* Make a trigger's period as long as the budget needs at the latest rate, and no longer. */
+void pmcount_period_stretch(struct pmcount_period *period, u64 interval,
+			    const struct pmcount_progress *progress)
 {
-	struct pmcount_rate_mark *mark = &period->for_budget;
 	u64 needed;
 
 	/* Two threads can overflow one just after the other, which says nothing of the rate. */
-	if (mark->valid && count - mark->count < period->least / 2)
+	if (progress->count - period->stretched.count < period->least / 2)
 		return;
-	needed = measure(mark, READ_ONCE(budget->interval), count, time);
+	needed = measure(&period->stretched, progress, interval);
+	period->stretched = *progress;
 	if (needed)
-		period->mean = max(period->least, needed);
+		period->mean = max3(period->least, period->backoff, needed);
+}
+
+/* A period with the mean @ended was too short. Later ones may have been lengthened already. */
+void pmcount_period_double(struct pmcount_period *period, u64 ended,
+			   const struct pmcount_progress *progress)
+{
+	period->mean = clamp_t(u64, 2 * ended, period->mean, PMCOUNT_MAX_PERIOD);
+	if (period->distribution != PMCOUNT_PERIOD_WIDE)
+		return;
+	/* The rate from before this burst would only undo that. */
+	period->adjusted = *progress;
+	period->until_adjust = period->adjust_every;
+	period->adjust_by = 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How many events lie between one CPU's samples. All of this may run in NMI. */
+/* How many events lie between an event's samples on one CPU. All of this may run in NMI. */
 #ifndef PMCOUNT_PERIOD_H
 #define PMCOUNT_PERIOD_H
 
@@ -7,70 +7,79 @@
 #include <linux/math64.h>
 #include <linux/types.h>
 
-#include "throttle.h"
+/* No mean is longer, so that none overflows when it is multiplied by a random factor. */
+#define PMCOUNT_MAX_PERIOD BIT_ULL(54)
 
-/* Samples over which context switches are counted, to choose between exact and random periods. */
-#define PMCOUNT_SWITCH_WINDOW 64
-
-/**
- * struct pmcount_rate_mark - where the measuring of a trigger's rate began
- * @count: the trigger's count in measured threads
- * @time: how long they had run
- * @valid: the trigger has run throughout since
- */
-struct pmcount_rate_mark {
-	u64 count;
-	u64 time;
-	bool valid;
+/* How a period's length is drawn from its mean; period.c has the reasons. */
+enum pmcount_distribution {
+	PMCOUNT_PERIOD_FIXED,
+	PMCOUNT_PERIOD_NARROW, /* within a sixteenth of the mean */
+	PMCOUNT_PERIOD_EXPONENTIAL,
+	PMCOUNT_PERIOD_WIDE, /* within half of the mean */
 };
 
 /**
- * struct pmcount_period - one trigger's
+ * struct pmcount_progress - how far the measured threads have come on one CPU
+ * @count: of the event
+ * @time: how long they have run
+ */
+struct pmcount_progress {
+	u64 count;
+	u64 time;
+};
+
+/**
+ * struct pmcount_period - one event's, on one CPU
  * @mean: the period in force
  * @least: what was asked for: the descriptor's period, or the one that meets the frequency
+ * @shortest: the least that the driver takes
+ * @backoff: a bound on @mean that keeps interrupts from following each other without a break
  * @seed: of the random numbers
- * @varies: a frequency was asked for, so periods need only be right on average
- * @random: periods are exponentially distributed; see period.c
- * @switches: to measured threads, in this window of samples
- * @samples: in that window
- * @until_adjust: samples before @least is next adjusted to the frequency
+ * @distribution: of the periods
+ * @wanted: the time between samples that @least is to give; 0 if it is fixed
+ * @leapt: @mean has just grown a great deal
+ * @until_adjust: overflows before the rate is next measured
  * @adjust_every: where @until_adjust began
- * @adjust_by: when to look at the frequency if samples are rarer than they should be
- * @for_frequency: the slow measure of the rate
- * @for_budget: the quick one
+ * @adjust_by: when to measure it if overflows are rarer than they should be
+ * @adjusted: where it was last measured
+ * @stretched: where pmcount_period_stretch() last measured it
  */
 struct pmcount_period {
 	u64 mean;
 	u64 least;
+	u64 shortest;
+	u64 backoff;
 	u64 seed;
-	bool varies;
-	bool random;
-	u32 switches;
-	u32 samples;
+	enum pmcount_distribution distribution;
+	u32 wanted;
+	bool leapt;
 	u32 until_adjust;
 	u32 adjust_every;
 	u64 adjust_by;
-	struct pmcount_rate_mark for_frequency;
-	struct pmcount_rate_mark for_budget;
+	struct pmcount_progress adjusted;
+	struct pmcount_progress stretched;
 };
 
-void pmcount_period_init(struct pmcount_period *period, u64 first, bool varies, u64 seed);
-u64 pmcount_period_left(struct pmcount_period *period, u64 saved);
-void pmcount_period_choose_rule(struct pmcount_period *period, const struct pmcount_budget *budget);
-void pmcount_period_adjust(struct pmcount_period *period, const struct pmcount_budget *budget,
-			   u64 count, u64 time, u64 now);
-void pmcount_period_stretch(struct pmcount_period *period, const struct pmcount_budget *budget,
-			    u64 count, u64 time);
+void pmcount_period_init(struct pmcount_period *period, u64 first, u64 shortest, u32 wanted,
+			 enum pmcount_distribution distribution, u64 seed);
+u64 pmcount_period_rest(struct pmcount_period *period);
+u64 pmcount_period_pass(struct pmcount_period *period, u64 left, u64 passed);
+u64 pmcount_period_resume(struct pmcount_period *period, u64 saved);
+void pmcount_period_adjust(struct pmcount_period *period, u64 interval,
+			   const struct pmcount_progress *progress, u64 now);
+void pmcount_period_stretch(struct pmcount_period *period, u64 interval,
+			    const struct pmcount_progress *progress);
+void pmcount_period_double(struct pmcount_period *period, u64 ended,
+			   const struct pmcount_progress *progress);
 
-/* The trigger has stood still while a measured thread ran. */
-static inline void pmcount_period_forget_rate(struct pmcount_period *period)
+/* Whether each thread keeps what is left of its period, which takes work at every switch. */
+static inline bool pmcount_period_per_thread(const struct pmcount_period *period)
 {
-	period->for_frequency.valid = false;
-	period->for_budget.valid = false;
+	return period->distribution < PMCOUNT_PERIOD_EXPONENTIAL;
 }
 
 /* The upper half of a linear congruential generator, with Knuth's multiplier. */
-static __always_inline u32 pmcount_period_draw(struct pmcount_period *period)
+static __always_inline u32 pmcount_period_random(struct pmcount_period *period)
 {
 	period->seed = period->seed * 6364136223846793005ULL + 1;
 	return period->seed >> 32;
@@ -86,17 +95,31 @@ static __always_inline u32 pmcount_minus_log(u32 x)
 	return (((zeros + 1ULL) << 16) - log2) * 45426 >> 16;
 }
 
-/* The length of one more period. */
+/* The length of a whole period. */
+static __always_inline u64 pmcount_period_draw(struct pmcount_period *period)
+{
+	u32 x = pmcount_period_random(period), factor;
+	u64 mean = period->mean, half;
+
+	if (likely(period->distribution == PMCOUNT_PERIOD_WIDE)) {
+		half = min(mean / 2, mean - period->shortest);
+		return mean - half + mul_u64_u32_shr(2 * half + 1, x, 32);
+	}
+	if (period->distribution == PMCOUNT_PERIOD_FIXED)
+		return mean;
+	factor = period->distribution == PMCOUNT_PERIOD_NARROW ? 61440 + (x >> 19) :
+								 pmcount_minus_log(x);
+	return max(mul_u64_u32_shr(mean, factor, 16), period->shortest);
+}
+
+/* How far the next overflow is to be from the one before it. */
 static __always_inline u64 pmcount_period_next(struct pmcount_period *period)
 {
-	u32 x, factor;
-
-	if (!period->varies)
-		return period->mean;
-	x = pmcount_period_draw(period);
-	/* Either exponential, or within a sixteenth of the mean, so as not to fall in with a loop. */
-	factor = period->random ? pmcount_minus_log(x) : 61440 + (x >> 19);
-	return max_t(u64, mul_u64_u32_shr(period->mean, factor, 16), PMCOUNT_MIN_HW_PERIOD);
+	if (likely(!period->leapt))
+		return pmcount_period_draw(period);
+	/* A whole period would give the code that runs next less than its chance of a sample. */
+	period->leapt = false;
+	return max(pmcount_period_rest(period), period->shortest);
 }
 
 #endif

@@ -3,15 +3,14 @@
  * Making room on a PMU that flexible perf events have filled. The perf core takes those off
  * for a pinned event, and puts them back only when it next rotates. So each CPU has a thread
  * that pins events like the waiting ones for a moment. It has real-time priority, in order
- * to run before the measured thread gets back to user mode.
+ * to run before the measured thread gets back to user mode. Nothing ever waits for it.
  */
-#include <linux/cpu.h>
 #include <linux/kthread.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
-#include <linux/smpboot.h>
-#include <linux/wait_bit.h>
+#include <linux/slab.h>
 
+#include "cpu.h"
 #include "room.h"
 
 /* No PMU has more counters. */
@@ -19,60 +18,110 @@
 /* After so many failed attempts to make room on a PMU, the next is that many jiffies later. */
 #define MAX_TRIES 3
 #define RETRY_TIME (HZ / 10)
+/* Creating the pinned events costs most, so they are kept for this long, disabled. */
+#define KEEP_TIME HZ
 
 /**
- * struct room - one CPU's request
- * @requested: the rest belongs to the thread; otherwise to that CPU with interrupts off
+ * struct room - the events to make room for, on one CPU
+ * @cpu: which CPU
+ * @thread: that CPU's
+ * @requested: the rest belongs to the thread; otherwise @count and @attrs belong to that CPU,
+ *	with interrupts off
  * @count: of @attrs
  * @attrs: the events that need counters
+ * @pinned: events that were made from @made, or NULL
+ * @made: @attrs as it was then
  */
 struct room {
+	int cpu;
+	struct task_struct *thread;
 	bool requested;
 	unsigned int count;
 	struct perf_event_attr attrs[MAX_EVENTS];
+	struct perf_event *pinned[MAX_EVENTS];
+	struct perf_event_attr made[MAX_EVENTS];
 };
 
-static struct room __percpu *rooms;
-static DEFINE_PER_CPU(struct task_struct *, room_thread);
-/* Gives up counters that are unused, or with @keep takes those that are missing. */
-static void (*sync_counters)(bool keep);
+/* Set before that CPU first counts, and kept while it is offline. */
+static DEFINE_PER_CPU(struct room *, rooms);
 
-/* A thread's events will all be off the PMU while room is made, and a CPU's will stay on. */
-static void add_to_room(struct pmcount_cpu_group *cpu_group)
+static void add_to_room(struct room *room, struct pmcount_cpu_group *cpu_group, u32 events)
 {
-	u32 events = cpu_group->cpu_account ? pmcount_missing_events(cpu_group) :
-					      cpu_group->present;
-	struct room *room = this_cpu_ptr(rooms);
-	const struct pmcount_event_type *type;
+	struct pmcount_member *member;
 
-	for (; events && room->count < MAX_EVENTS; events &= events - 1) {
-		type = pmcount_cpu_group_event(cpu_group, __ffs(events))->type;
-		if (type->kind == PMCOUNT_KIND_HARDWARE)
-			room->attrs[room->count++] = type->attr;
+	events &= cpu_group->hardware;
+	pmcount_for_each_member(member, cpu_group, events) {
+		struct perf_event_attr *attr = &room->attrs[room->count];
+
+		if (room->count == MAX_EVENTS)
+			return;
+		*attr = member->event.type->attr;
+		attr->sample_period = 0;
+		attr->pinned = 1;
+		attr->disabled = 1;
+		room->count++;
 	}
 }
 
-static bool needs_counters(const struct pmcount_cpu_group *cpu_group)
+static void release_event(struct room *room, unsigned int i)
 {
-	return cpu_group->account || cpu_group->reserved;
+	if (room->pinned[i])
+		perf_event_release_kernel(room->pinned[i]);
+	room->pinned[i] = NULL;
 }
 
-static void request(struct pmcount_cpu_group *cpu_group)
+static void release_events(struct room *room)
 {
-	/* The thread is still at work on an earlier request. */
-	if (this_cpu_read(rooms->requested))
+	unsigned int i;
+
+	for (i = 0; i < MAX_EVENTS; i++)
+		release_event(room, i);
+}
+
+static void make_room(struct room *room)
+{
+	struct perf_event *event;
+	unsigned int i;
+
+	for (i = 0; i < room->count; i++) {
+		if (memcmp(&room->made[i], &room->attrs[i], sizeof(room->made[i])))
+			release_event(room, i);
+		/* The perf core ends a CPU's events when that goes offline. */
+		if (room->pinned[i] && room->pinned[i]->attach_state & PERF_ATTACH_CONTEXT)
+			continue;
+		release_event(room, i);
+		room->made[i] = room->attrs[i];
+		event = pmcount_core_create(&room->attrs[i], room->cpu, NULL, NULL);
+		room->pinned[i] = IS_ERR(event) ? NULL : event;
+	}
+	for (i = 0; i < room->count; i++) {
+		if (room->pinned[i])
+			perf_event_enable(room->pinned[i]);
+	}
+	for (i = 0; i < room->count; i++) {
+		if (room->pinned[i])
+			perf_event_disable(room->pinned[i]);
+	}
+}
+
+static void sync_soon(void *unused)
+{
+	pmcount_cpu_sync_soon();
+}
+
+/* Make room for a group on a CPU from any other. The caller holds the CPU hotplug lock. */
+void pmcount_room_make_for(struct pmcount_cpu_group *cpu_group)
+{
+	struct room *room = kvzalloc(sizeof(*room), GFP_KERNEL);
+
+	if (!room)
 		return;
-	for (; cpu_group; cpu_group = cpu_group->next) {
-		if (needs_counters(cpu_group))
-			add_to_room(cpu_group);
-	}
-	this_cpu_write(rooms->requested, true);
-	wake_up_process(this_cpu_read(room_thread));
-}
-
-static bool lacks_counters(const struct pmcount_cpu_group *cpu_group)
-{
-	return needs_counters(cpu_group) && pmcount_missing_events(cpu_group);
+	room->cpu = cpu_group->cpu;
+	add_to_room(room, cpu_group, pmcount_missing_events(cpu_group));
+	make_room(room);
+	smp_call_function_single(room->cpu, sync_soon, NULL, true);
+	release_events(room);
+	kvfree(room);
 }
 
 static bool may_try(struct pmcount_cpu_group *cpu_group)
@@ -85,107 +134,115 @@ static bool may_try(struct pmcount_cpu_group *cpu_group)
 }
 
 /*
- * If counters are still missing, flexible events may hold them. No count in user mode is
- * lost if those are got out of the way before the thread goes on.
+ * @cpu_group, in this CPU's list of @groups, lacks counters that flexible events may hold.
+ * Returns whether those will be out of the way before user code runs. Not in the scheduler.
  */
-void pmcount_room_ask(struct pmcount_cpu_group *groups)
+bool pmcount_room_ask(struct pmcount_cpu_group *groups, struct pmcount_cpu_group *cpu_group)
 {
-	struct pmcount_cpu_group *cpu_group;
-	bool ask = false;
+	struct room *room = this_cpu_read(rooms);
 
-	for (cpu_group = groups; cpu_group; cpu_group = cpu_group->next)
-		ask |= lacks_counters(cpu_group) && may_try(cpu_group);
-	if (ask)
-		request(groups);
-	for (cpu_group = groups; cpu_group; cpu_group = cpu_group->next) {
-		if (!lacks_counters(cpu_group))
-			continue;
-		cpu_group->waiting = ask && (need_resched() || cpu_group->cpu_account);
-		if (!cpu_group->waiting)
-			pmcount_report_eviction(cpu_group);
-	}
-}
+	if (!room || !this_cpu_read(pmcount_cpus.online))
+		return false;
+	/* Pairs with the release in serve(). */
+	if (smp_load_acquire(&room->requested))
+		return current == room->thread || need_resched();
+	if (!may_try(cpu_group))
+		return false;
 
-static int is_requested(unsigned int cpu)
-{
-	return READ_ONCE(per_cpu_ptr(rooms, cpu)->requested);
-}
-
-void pmcount_room_wait(int cpu)
-{
-	wait_var_event(per_cpu_ptr(rooms, cpu), !is_requested(cpu));
-}
-
-static void make_room(unsigned int cpu)
-{
-	struct room *room = per_cpu_ptr(rooms, cpu);
-	struct perf_event *pinned[MAX_EVENTS];
-	unsigned int i, count = room->count;
-
-	sync_counters(false);
-	for (i = 0; i < count; i++) {
-		room->attrs[i].sample_period = 0;
-		room->attrs[i].pinned = 1;
-		pinned[i] = perf_event_create_kernel_counter(&room->attrs[i], cpu, NULL, NULL,
-							     NULL);
-	}
-	/* Releasing an event can sleep, which would let the measured thread run too early. */
-	for (i = 0; i < count; i++) {
-		if (!IS_ERR(pinned[i]))
-			perf_event_disable(pinned[i]);
-	}
-
-	local_irq_disable();
+	/* A thread's events will all be off the PMU while room is made, and a CPU's will stay on. */
 	room->count = 0;
-	WRITE_ONCE(room->requested, false);
-	sync_counters(true);
-	local_irq_enable();
-	/* wake_up_var() needs this between the store and its look at the waiters. */
-	smp_mb();
-	wake_up_var(room);
-
-	for (i = 0; i < count; i++) {
-		if (!IS_ERR(pinned[i]))
-			perf_event_release_kernel(pinned[i]);
+	for (; groups; groups = groups->next) {
+		if (groups->facts & PMCOUNT_FACT_TARGET)
+			add_to_room(room, groups,
+				    groups->cpu_account ? pmcount_missing_events(groups) : ~0U);
 	}
+	WRITE_ONCE(room->requested, true);
+	wake_up_process(room->thread);
+	return current == room->thread || need_resched();
 }
 
-static void set_up_thread(unsigned int cpu)
+/*
+ * @cpu_group has all its counters as @task runs, so next time it may ask for room at once. That
+ * proves nothing if @task is the thread that makes room, or if the counts are too low anyway.
+ */
+void pmcount_room_done(struct pmcount_cpu_group *cpu_group, const struct task_struct *task)
 {
-	sched_set_fifo(current);
+	if (task != this_cpu_read(rooms)->thread && !atomic_read(&cpu_group->session->evicted))
+		cpu_group->tries = 0;
 }
 
-static struct smp_hotplug_thread room_threads = {
-	.store = &room_thread,
-	.thread_should_run = is_requested,
-	.thread_fn = make_room,
-	.setup = set_up_thread,
-	.thread_comm = "pmcount/%u",
-};
-
-int __init pmcount_room_init(void (*sync)(bool keep))
+static int serve(void *data)
 {
-	int err;
+	long timeout = MAX_SCHEDULE_TIMEOUT;
+	struct room *room = data;
 
-	sync_counters = sync;
-	rooms = alloc_percpu(struct room);
-	if (!rooms)
+	for (;;) {
+		set_current_state(TASK_IDLE);
+		if (kthread_should_stop())
+			break;
+		if (!READ_ONCE(room->requested)) {
+			timeout = schedule_timeout(timeout);
+			if (!timeout) {
+				release_events(room);
+				timeout = MAX_SCHEDULE_TIMEOUT;
+			}
+			continue;
+		}
+		__set_current_state(TASK_RUNNING);
+		make_room(room);
+		timeout = KEEP_TIME;
+
+		local_irq_disable();
+		/* Pairs with the acquire in pmcount_room_ask(). */
+		smp_store_release(&room->requested, false);
+		pmcount_cpu_sync_soon();
+		local_irq_enable();
+	}
+	__set_current_state(TASK_RUNNING);
+	release_events(room);
+	return 0;
+}
+
+/* @cpu is online, and stays so meanwhile. */
+int pmcount_room_start(unsigned int cpu)
+{
+	struct room *room = per_cpu(rooms, cpu);
+	struct task_struct *thread;
+
+	/* The scheduler may have moved the thread while its CPU was offline. */
+	if (room)
+		return set_cpus_allowed_ptr(room->thread, cpumask_of(cpu));
+
+	room = kvzalloc_node(sizeof(*room), GFP_KERNEL, cpu_to_node(cpu));
+	if (!room)
 		return -ENOMEM;
-	err = smpboot_register_percpu_thread(&room_threads);
-	if (err)
-		free_percpu(rooms);
-	return err;
+	thread = kthread_create_on_node(serve, room, cpu_to_node(cpu), "pmcount/%u", cpu);
+	if (IS_ERR(thread)) {
+		kvfree(room);
+		return PTR_ERR(thread);
+	}
+	room->cpu = cpu;
+	room->thread = thread;
+	kthread_bind(thread, cpu);
+	sched_set_fifo(thread);
+	per_cpu(rooms, cpu) = room;
+	wake_up_process(thread);
+	return 0;
 }
 
-void pmcount_room_exit(void)
+/* No session is left. */
+void pmcount_rooms_stop(void)
 {
 	unsigned int cpu;
 
-	/* Until 6.12, kthread_stop() warns of a CPU's thread that is not parked. */
-	cpu_hotplug_disable();
-	for_each_online_cpu(cpu)
-		kthread_park(per_cpu(room_thread, cpu));
-	smpboot_unregister_percpu_thread(&room_threads);
-	cpu_hotplug_enable();
-	free_percpu(rooms);
+	for_each_possible_cpu(cpu) {
+		struct room *room = per_cpu(rooms, cpu);
+
+		if (!room)
+			continue;
+		/* A real-time task may be hogging the thread's CPU, but cannot be hogging this one. */
+		set_cpus_allowed_ptr(room->thread, cpumask_of(raw_smp_processor_id()));
+		kthread_stop(room->thread);
+		kvfree(room);
+	}
 }

@@ -4,13 +4,13 @@
 
 #include "group.h"
 
-/* For this CPU's list of @groups, with interrupts off, and not in the scheduler. */
-void pmcount_room_ask(struct pmcount_cpu_group *groups);
+/* On the group's CPU, with interrupts off. */
+bool pmcount_room_ask(struct pmcount_cpu_group *groups, struct pmcount_cpu_group *cpu_group);
+void pmcount_room_done(struct pmcount_cpu_group *cpu_group, const struct task_struct *task);
 
-/* Process context, under the CPU hotplug lock. */
-void pmcount_room_wait(int cpu);
-
-int pmcount_room_init(void (*sync)(bool keep));
-void pmcount_room_exit(void);
+/* Process context. */
+void pmcount_room_make_for(struct pmcount_cpu_group *cpu_group);
+int pmcount_room_start(unsigned int cpu);
+void pmcount_rooms_stop(void);
 
 #endif

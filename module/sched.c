@@ -4,413 +4,431 @@
  *
  * Counters belong to the CPU. At a context switch, what they have gained is credited to
  * the outgoing thread's account. If the incoming thread is in the same session they stay
- * where they are. If not they come off the PMU, unless the session may keep them there
- * and nobody else seems to want them.
- *
- * So a group on a CPU is in one of these states:
- *
- *	account	added	listed
- *	NULL	none	no	off the PMU
- *	NULL	some	yes	kept while unmeasured tasks run, or reserved
- *	set	all	yes	counting; if it is steady, a switch only reads the counters
- *	set	not all	yes	waiting for counters, or evicted
+ * where they are. This file gathers the facts, state.h decides, and this file then calls
+ * the driver: first for all that comes off the PMU, and then for all that goes on.
  *
  * Unless it says otherwise, all of this runs on that CPU with interrupts off, and may
  * run under the run queue's lock.
  */
 #include <linux/cpu.h>
-#include <linux/cpuhotplug.h>
-#include <linux/sched/clock.h>
+#include <linux/tick.h>
 
 #include "cgroup.h"
 #include "ledger.h"
 #include "room.h"
+#include "sampler.h"
 #include "sched.h"
 
 /* Unused counters go back to the perf core after this many jiffies. */
 #define KEEP_TIME DIV_ROUND_UP(HZ, 250)
 
-DEFINE_PER_CPU(struct pmcount_cpu, pmcount_cpus);
-
-static enum cpuhp_state hotplug_state;
 /* Guards the lists of CPUs that are offline. Taken inside the CPU hotplug lock. */
 static DEFINE_MUTEX(offline_lock);
 
-/* The PMU is disabled once for all changes to it, so that members start and stop together. */
-static void disable_pmu(struct pmcount_cpu_group *cpu_group, struct pmu **disabled)
+/**
+ * struct change - one change to a CPU's groups
+ * @now: when it is
+ * @disabled: the PMU, if it has been disabled. That is done once for all changes to it, so
+ *	that members start and stop together.
+ * @switching: it is a context switch
+ * @unsettled: some group is left for sched_in() and settle()
+ */
+struct change {
+	u64 now;
+	struct pmu *disabled;
+	bool switching;
+	bool unsettled;
+};
+
+static void disable_pmu(struct pmcount_cpu_group *cpu_group, struct change *change)
 {
-	if (!*disabled && cpu_group->pmu) {
-		*disabled = cpu_group->pmu;
-		pmcount_pmu_disable(*disabled);
+	if (!change->disabled && cpu_group->pmu) {
+		change->disabled = cpu_group->pmu;
+		pmcount_pmu_disable(change->disabled);
+	}
+}
+
+static void report_eviction(struct pmcount_cpu_group *cpu_group)
+{
+	struct pmcount_session *session = cpu_group->session;
+	u32 missing = pmcount_missing_events(cpu_group);
+	u32 reported = missing & (BIT(session->config.nr_members) - 1);
+
+	if (missing & cpu_group->samplers)
+		atomic_or(PMCOUNT_TOTALS_F_TRIGGER_EVICTED, &session->faults);
+	if (reported) {
+		atomic_or(reported, &session->evicted);
+		WRITE_ONCE(session->record_flags, PMCOUNT_RECORD_F_INVALID);
 	}
 }
 
 /* The account has run since it was last credited without some of its counters. */
-static void note_missed_time(struct pmcount_cpu_group *cpu_group, u64 now)
+static noinline void note_missed_time(struct pmcount_cpu_group *cpu_group, u64 now)
 {
-	unsigned long missing = pmcount_missing_events(cpu_group);
+	u32 missing = pmcount_missing_events(cpu_group);
 	u64 elapsed = now - cpu_group->since;
-	/* A cgroup's totals could not show a short wait. */
-	bool in_kernel = cpu_group->waiting && elapsed <= TICK_NSEC && !cpu_group->cgroup_accounts;
-	unsigned int i;
+	bool brief = cpu_group->state == PMCOUNT_WAITING && elapsed <= TICK_NSEC, missed = false;
+	/* While room is made for a CPU's events, a real-time task could get in between. */
+	bool in_kernel = brief && !(cpu_group->cpu_account && cpu_group->tries);
+	struct pmcount_member *member;
 
-	for_each_set_bit(i, &missing, PMCOUNT_MAX_MEMBERS) {
-		struct pmcount_member *member = &cpu_group->members[i];
-
-		if (!in_kernel || !member->event.type->attr.exclude_kernel)
-			member->time_missed += elapsed;
+	if (!brief && (missing & cpu_group->samplers))
+		cpu_group->account->gap = true;
+	pmcount_for_each_member(member, cpu_group, missing) {
+		if (in_kernel && member->event.type->attr.exclude_kernel)
+			continue;
+		member->time_missed += elapsed;
+		missed = true;
 	}
-	if (!in_kernel)
-		pmcount_report_eviction(cpu_group);
+	/* A cgroup's totals record no missed time, so there even a brief wait is an eviction. */
+	if (!brief || (missed && cpu_group->cgroup_accounts))
+		report_eviction(cpu_group);
 }
 
-static void delete_events(struct pmcount_cpu_group *cpu_group)
+static void add_events(struct pmcount_cpu_group *cpu_group, u32 events, struct change *change)
 {
-	while (cpu_group->added) {
-		pmcount_event_del(pmcount_cpu_group_event(cpu_group, __ffs(cpu_group->added)));
-		cpu_group->added &= cpu_group->added - 1;
+	struct pmcount_member *member;
+
+	pmcount_for_each_member(member, cpu_group, events) {
+		disable_pmu(cpu_group, change);
+		if (member->sampler)
+			pmcount_sampler_load(member->sampler);
+		if (pmcount_event_add(&member->event))
+			cpu_group->added |= events & -events;
 	}
 }
 
-/* The first half of a change: stop what must stop, and hand the group over to @next. */
-static noinline void sched_out(struct pmcount_cpu_group *cpu_group, struct pmcount_account *next,
-			       bool leaves, struct pmu **disabled, u64 now)
+static void delete_events(struct pmcount_cpu_group *cpu_group, u32 events)
 {
-	struct pmcount_period *period = &cpu_group->period;
-	struct pmcount_account *prev = cpu_group->account;
+	struct pmcount_member *member;
 
-	cpu_group->steady = false;
-	if (!cpu_group->armed && (cpu_group->added & PMCOUNT_TRIGGER_BIT))
-		cpu_group->armed = pmcount_event_started(&cpu_group->trigger);
-	cpu_group->parked &= READ_ONCE(cpu_group->session->paused);
-	if (prev && pmcount_missing_events(cpu_group))
-		note_missed_time(cpu_group, now);
-	if (prev != next || leaves)
-		disable_pmu(cpu_group, disabled);
-
-	/* Random periods save nothing where the events had to come off the PMU anyway. */
-	if (period->varies && next && prev != next && cpu_group->added &&
-	    cpu_group->trigger.type->kind == PMCOUNT_KIND_HARDWARE &&
-	    ++period->switches > 2 * PMCOUNT_SWITCH_WINDOW && !period->random)
-		pmcount_period_choose_rule(period, &cpu_group->session->budget);
-
-	if (cpu_group->armed && (leaves || (prev != next && !period->random) || cpu_group->parked ||
-				 pmcount_event_throttled(&cpu_group->trigger))) {
-		u64 left;
-
-		disable_pmu(cpu_group, disabled);
-		left = pmcount_event_stop(&cpu_group->trigger);
-		cpu_group->armed = false;
-		if (prev)
-			prev->period_left = left;
-	}
-	if (leaves)
-		delete_events(cpu_group);
-	pmcount_hand_over(cpu_group, next, now);
+	cpu_group->added &= ~events;
+	pmcount_for_each_member(member, cpu_group, events)
+		pmcount_event_del(&member->event);
 }
 
-/* Give a stopped trigger its period, and say whether it may start. */
-static bool prepare_trigger(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group)
+/* The first half of a change: take off the events of @leaving, and hand the rest over to @next. */
+static void sched_out(struct pmcount_cpu_group *cpu_group, struct pmcount_account *next,
+		      u32 leaving, struct change *change)
 {
-	struct pmcount_event *trigger = &cpu_group->trigger;
-	struct pmcount_period *period = &cpu_group->period;
+	u32 samplers = cpu_group->samplers & cpu_group->added, stopped = 0, throttled = 0;
+	struct pmcount_member *member;
 
-	if (cpu_group->parked)
-		return false;
-	if (!pmcount_event_unthrottle(trigger, &cpu_group->interrupts)) {
-		/* A timer that is due runs at the next tick. */
-		timer_reduce(&cpu->timer, jiffies);
-		return false;
+	if (unlikely(cpu_group->account && pmcount_missing_events(cpu_group)))
+		note_missed_time(cpu_group, change->now);
+	leaving &= cpu_group->added;
+	if (leaving)
+		disable_pmu(cpu_group, change);
+	if (next)
+		cpu_group->parked = false;
+
+	pmcount_for_each_member(member, cpu_group, samplers) {
+		u32 bit = samplers & -samplers;
+
+		if (!(leaving & bit) && !pmcount_sampler_must_reload(member->sampler, next))
+			continue;
+		disable_pmu(cpu_group, change);
+		pmcount_sampler_stop(member->sampler, change->now);
+		/* Some of x86's drivers cannot start an event that they moved while it was stopped. */
+		if (unlikely(pmcount_event_throttled(&member->event)))
+			throttled |= bit & ~leaving;
+		else
+			stopped |= bit & ~leaving;
 	}
-	pmcount_event_set_left(trigger,
-			       pmcount_period_left(period, cpu_group->account->period_left));
-	pmcount_event_set_period(trigger, pmcount_period_next(period));
-	return true;
+	delete_events(cpu_group, leaving | throttled);
+	pmcount_hand_over(cpu_group, next, change->now);
+
+	pmcount_for_each_member(member, cpu_group, stopped) {
+		pmcount_sampler_load(member->sampler);
+		pmcount_event_start(&member->event);
+	}
+	if (unlikely(throttled)) {
+		add_events(cpu_group, throttled, change);
+		change->unsettled = true;
+	}
 }
 
-static bool add_event(struct pmcount_cpu_group *cpu_group, unsigned int bit, bool start,
-		      struct pmu **disabled)
+/* The members that @steps apply to, given the step for hardware events and that for the others. */
+static u32 members_for(const struct pmcount_cpu_group *cpu_group, unsigned int steps,
+		       unsigned int hardware, unsigned int software)
 {
-	disable_pmu(cpu_group, disabled);
-	if (!pmcount_event_add(pmcount_cpu_group_event(cpu_group, bit), start))
-		return false;
-	cpu_group->added |= BIT(bit);
-	return true;
+	return (steps & hardware ? cpu_group->hardware : 0) |
+	       (steps & software ? ~cpu_group->hardware : 0);
 }
 
-static void start_trigger(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group,
-			  struct pmu **disabled)
+/* Take the counters of later sessions, which then get what is left. Returns whether any had one. */
+static noinline bool displace_later(struct pmcount_cpu_group *cpu_group, struct change *change)
 {
-	struct pmcount_account *account = cpu_group->account;
+	struct pmcount_cpu_group *later;
+	bool found = false;
 
-	if (!cpu_group->armed) {
-		bool start = prepare_trigger(cpu, cpu_group);
-
-		if (!(cpu_group->added & PMCOUNT_TRIGGER_BIT)) {
-			start &= add_event(cpu_group, PMCOUNT_TRIGGER_INDEX, start, disabled);
-		} else if (start) {
-			disable_pmu(cpu_group, disabled);
-			pmcount_event_start(&cpu_group->trigger);
-		}
-		cpu_group->armed = start;
+	for (later = cpu_group->next; later; later = later->next) {
+		if (later->session == cpu_group->session || !(later->added & later->hardware))
+			continue;
+		sched_out(later, later->account, later->hardware, change);
+		if (later->facts & PMCOUNT_FACT_TARGET)
+			later->steps |= PMCOUNT_STEP_ADD;
+		found = true;
 	}
-	if (!cpu_group->armed) {
-		account->gap = true;
-		pmcount_period_forget_rate(&cpu_group->period);
-	}
-	if (cpu_group->throttled && !(cpu_group->armed && cpu_group->session->budget.freeze))
-		account->throttled = true;
+	return found;
 }
 
 /*
- * The second half: add and start what the group's account needs. The trigger goes first,
- * since some PMUs have one better counter and give it to the first taker.
+ * The second half. Members that sample go first, since some PMUs have one better counter and
+ * give it to the first taker.
  */
-static void sched_in(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group,
-		     struct pmu **disabled)
+static void sched_in(struct pmcount_cpu_group *cpu_group, struct change *change)
 {
-	bool sampling = cpu_group->present & PMCOUNT_TRIGGER_BIT;
-	u32 missing = pmcount_missing_events(cpu_group) & ~PMCOUNT_TRIGGER_BIT;
+	u32 wanted = members_for(cpu_group, cpu_group->steps, PMCOUNT_STEP_ADD_HARDWARE,
+				 PMCOUNT_STEP_ADD_SOFTWARE);
 
-	if (sampling && cpu_group->account)
-		start_trigger(cpu, cpu_group, disabled);
-	else if (pmcount_missing_events(cpu_group) & PMCOUNT_TRIGGER_BIT)
-		add_event(cpu_group, PMCOUNT_TRIGGER_INDEX, false, disabled);
-	for (; missing; missing &= missing - 1)
-		add_event(cpu_group, __ffs(missing), true, disabled);
-	if (pmcount_missing_events(cpu_group))
+	do {
+		u32 missing = pmcount_missing_events(cpu_group) & wanted;
+
+		add_events(cpu_group, missing & cpu_group->samplers, change);
+		add_events(cpu_group, missing & ~cpu_group->samplers, change);
+		/* In a switch, the outgoing task's own perf events are still on the PMU. */
+	} while (unlikely(pmcount_missing_events(cpu_group) & wanted) && !change->switching &&
+		 displace_later(cpu_group, change));
+}
+
+/* With the PMU enabled again: see what the group has got, and what is to be done if not all. */
+static void settle(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group,
+		   struct task_struct *task, bool switching)
+{
+	unsigned int facts = (cpu_group->facts & ~PMCOUNT_FACT_COMPLETE) | PMCOUNT_FACT_TRIED;
+	u32 hardware = cpu_group->added & cpu_group->hardware;
+	struct pmcount_decision decision;
+	struct pmcount_member *member;
+
+	pmcount_for_each_member(member, cpu_group, hardware)
+		pmcount_event_settle(&member->event);
+	if (!(facts & PMCOUNT_FACT_TARGET))
 		return;
-	cpu_group->tries = 0;
-	cpu_group->steady = !sampling || (cpu_group->armed && cpu_group->period.random);
-}
 
-static bool ignores_switches(const struct pmcount_cpu_group *cpu_group)
-{
-	return cpu_group->cpu_account && !cpu_group->cgroup_accounts;
-}
-
-/* Finish a change in which the driver was needed. With @defer, no event is added yet. */
-static noinline void reprogram(struct pmcount_cpu *cpu, struct pmu *disabled, bool switching,
-			       bool defer)
-{
-	struct pmcount_cpu_group *cpu_group, **link = &cpu->groups;
-
-	while ((cpu_group = *link)) {
-		bool wanted = cpu_group->account || cpu_group->reserved;
-
-		if (!cpu_group->cpu_account)
-			cpu_group->reserved = false;
-		if (!wanted && !cpu_group->added && !cpu_group->cpu_account) {
-			cpu_group->listed = false;
-			*link = cpu_group->next;
-			continue;
-		}
-		link = &cpu_group->next;
-		if (!wanted || cpu_group->steady || (switching && ignores_switches(cpu_group)))
-			continue;
-		if (!defer || !cpu_group->pmu || cpu_group->cpu_account)
-			sched_in(cpu, cpu_group, &disabled);
+	if (likely(!pmcount_missing_events(cpu_group))) {
+		facts |= PMCOUNT_FACT_COMPLETE;
+	} else if (switching) {
 		/* The perf core switches the two tasks' own events only after the probe. */
-		if (switching && pmcount_missing_events(cpu_group)) {
-			cpu_group->waiting = true;
-			irq_work_queue(&cpu->sync);
-		}
+		irq_work_queue(&cpu->sync);
+		facts |= PMCOUNT_FACT_RETRY;
+	} else if (pmcount_room_ask(cpu->groups, cpu_group)) {
+		facts |= PMCOUNT_FACT_RETRY;
 	}
-	if (disabled)
-		pmcount_pmu_enable(disabled);
+	decision = pmcount_decide(cpu_group->state, facts);
+	cpu_group->state = decision.state;
+	if (unlikely(cpu_group->tries) && decision.state == PMCOUNT_COUNTING)
+		pmcount_room_done(cpu_group, task);
+	if (decision.steps & PMCOUNT_STEP_REPORT)
+		report_eviction(cpu_group);
 }
 
-/* Groups on CPUs come first in the list, and so to the counters, as pinned CPU events do. */
-static void list_group(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group)
+/* Returns false if the group's session is ending, and has not seen it here. */
+static bool list_group(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group)
 {
 	struct pmcount_cpu_group **link = &cpu->groups;
 
-	while (*link && (*link)->cpu_account)
+	WRITE_ONCE(cpu_group->listed, true);
+	/* Whoever pauses, starts or ends the session interrupts this CPU, or is seen from here on. */
+	smp_mb();
+	if (unlikely(READ_ONCE(cpu_group->group->closed))) {
+		WRITE_ONCE(cpu_group->listed, false);
+		return false;
+	}
+	while (*link && (*link)->session->rank < cpu_group->session->rank)
 		link = &(*link)->next;
 	cpu_group->next = *link;
-	cpu_group->listed = true;
 	*link = cpu_group;
+	if (unlikely(!cpu->neighbours.context))
+		cpu->neighbours.context = pmcount_cpu_context(cpu_group);
+	return true;
 }
 
-static struct pmcount_cpu_group *only_group(const struct pmcount_cpu *cpu)
+/* Whether a switch between the group's threads need only read its counters. */
+static bool is_steady(const struct pmcount_cpu_group *cpu_group)
 {
-	struct pmcount_cpu_group *first = cpu->groups;
+	const struct pmcount_session *session = cpu_group->session;
 
-	if (!first || first->next || first->cpu_account || first->counts_switches || !cpu->online)
-		return NULL;
-	return first;
+	if (pmcount_missing_events(cpu_group) || READ_ONCE(session->paused))
+		return false;
+	return !cpu_group->samplers || !session->budget.trigger ||
+	       !pmcount_period_per_thread(
+		       &cpu_group->members[__ffs(cpu_group->samplers)].sampler->period);
 }
 
-/* What a group on a CPU counts for while @task runs. */
-static struct pmcount_account *account_on_cpu(const struct pmcount_cpu_group *cpu_group,
-					      struct task_struct *task)
+/* Unlist the groups that are off, and sum the others up for the probe on sched_switch. */
+static __always_inline void summarize(struct pmcount_cpu *cpu)
 {
-	return cpu_group->cgroup_accounts ? pmcount_cgroup_account(cpu_group, task) :
-					    cpu_group->cpu_account;
+	bool watch = false, by_cgroup = false, counts_switches = false, kept = false;
+	struct pmcount_cpu_group *cpu_group, **link = &cpu->groups;
+
+	while ((cpu_group = *link)) {
+		if (cpu_group->cpu_account) {
+			by_cgroup |= !!cpu_group->cgroup_accounts;
+			watch |= READ_ONCE(cpu_group->group->watches_switches) ||
+				 pmcount_missing_events(cpu_group);
+		} else if (cpu_group->state == PMCOUNT_OFF) {
+			*link = cpu_group->next;
+			/* Pairs with the acquire in pause.c. */
+			smp_store_release(&cpu_group->listed, false);
+			continue;
+		} else if (cpu_group->state == PMCOUNT_KEPT) {
+			kept = true;
+		} else {
+			watch = true;
+		}
+		counts_switches |= !!cpu_group->counts_switches;
+		link = &cpu_group->next;
+	}
+	cpu_group = cpu->groups;
+	if (!cpu_group || cpu_group->next || cpu_group->cpu_account || counts_switches ||
+	    !cpu->online || cpu->neighbours.may_want || !is_steady(cpu_group) ||
+	    cpu_group->state == PMCOUNT_RESERVED)
+		cpu_group = NULL;
+	cpu->only = cpu_group;
+	cpu->watch = watch || by_cgroup;
+	WRITE_ONCE(cpu->by_cgroup, by_cgroup);
+	cpu->counts_switches = counts_switches;
+	cpu->kept = kept;
+}
+
+/* Whether counters may stay on the PMU for nobody while @task runs. */
+static __always_inline bool may_keep(struct pmcount_cpu *cpu, struct task_struct *task)
+{
+	struct pmcount_cpu_group *cpu_group;
+
+	/* The timer that ends the keeping would disturb a CPU that is to have no ticks. */
+	if (!cpu->online || cpu->neighbours.may_want || pmcount_task_has_events(task) ||
+	    tick_nohz_full_cpu(smp_processor_id()))
+		return false;
+	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next) {
+		if ((cpu_group->incoming || cpu_group->cpu_account) &&
+		    pmcount_missing_events(cpu_group))
+			return false;
+	}
+	return true;
+}
+
+/* The lowest id among the pinned events that the perf core will add when it switches to @next. */
+static __always_inline u64 oldest_pinned(struct pmcount_cpu *cpu, struct task_struct *next)
+{
+	u64 oldest = PMCOUNT_NO_EVENT;
+
+	if (unlikely(pmcount_task_has_pinned_events(next)))
+		oldest = pmcount_task_oldest_pinned(next);
+	if (unlikely(cpu->neighbours.oldest_pinned < oldest) && pmcount_changes_cgroup(next))
+		oldest = cpu->neighbours.oldest_pinned;
+	return oldest;
+}
+
+/* Decide on @cpu_group's state while @task runs, and do the first half of the change. */
+static __always_inline void update_group(struct pmcount_cpu *cpu,
+					 struct pmcount_cpu_group *cpu_group,
+					 struct task_struct *task, bool keep, u64 pinned,
+					 struct change *change)
+{
+	const struct pmcount_session *session = cpu_group->session;
+	struct pmcount_account *next = cpu_group->incoming;
+	struct pmcount_decision decision;
+	unsigned int facts = 0;
+
+	cpu_group->incoming = NULL;
+	if (cpu_group->cpu_account) {
+		facts = cpu->online && !cpu->halted ? PMCOUNT_FACT_TARGET : 0;
+		if (facts)
+			next = cpu_group->cgroup_accounts ?
+				       pmcount_cgroup_account(cpu_group, task) :
+				       cpu_group->cpu_account;
+	} else {
+		/* A thread has its counters before its exec, or perf's flexible events would. */
+		if (next)
+			facts = PMCOUNT_FACT_TARGET;
+		else if (keep && READ_ONCE(session->keep_counters))
+			facts = PMCOUNT_FACT_MAY_KEEP;
+		next = next && next->enabled ? next : NULL;
+		pmcount_hand_over_sideband(cpu_group, next);
+	}
+	if (unlikely(READ_ONCE(session->paused)))
+		next = NULL;
+	if (next)
+		facts |= PMCOUNT_FACT_ACCOUNT;
+	if (!pmcount_missing_events(cpu_group))
+		facts |= PMCOUNT_FACT_COMPLETE;
+	if (unlikely(pinned < session->rank) && cpu_group->hardware)
+		facts |= PMCOUNT_FACT_OUTRANKED;
+
+	decision = pmcount_decide(cpu_group->state, facts);
+	if (decision.steps || !change->switching || next != cpu_group->account)
+		sched_out(cpu_group, next,
+			  members_for(cpu_group, decision.steps, PMCOUNT_STEP_DEL_HARDWARE,
+				      PMCOUNT_STEP_DEL_SOFTWARE),
+			  change);
+	if (unlikely(cpu_group->tries) && decision.state == PMCOUNT_COUNTING)
+		pmcount_room_done(cpu_group, task);
+	cpu_group->switches += change->switching && next;
+	cpu_group->facts = facts;
+	cpu_group->state = decision.state;
+	cpu_group->steps = decision.steps;
+	change->unsettled |= !!(decision.steps & PMCOUNT_STEP_ADD);
 }
 
 /*
  * Count for @task from now on. @account is its first. With @switching this is a context
- * switch. Without @keep, no group on tasks stays for nobody.
+ * switch. Unless @keep, take the groups that count for nobody's thread off the PMU.
  */
-static __always_inline void update(struct pmcount_cpu *cpu, struct task_struct *task,
-				   struct pmcount_account *account, bool switching, bool keep)
+static void update(struct pmcount_cpu *cpu, struct task_struct *task,
+		   struct pmcount_account *account, bool switching, bool keep)
 {
-	/* A task's own pinned events get their counters first, since they would not try again. */
-	bool defer = switching && pmcount_task_has_pinned_events(task);
+	struct change change = { .now = local_clock(), .switching = switching };
 	struct pmcount_cpu_group *cpu_group;
-	bool watch = false, by_cgroup = false, kept = false, changed = false;
-	struct pmu *disabled = NULL;
-	u64 now = local_clock();
+	u64 pinned;
 
 	/* The scheduler's tracepoint falls silent just before a CPU dies, in a kernel thread. */
-	if (unlikely(!cpu->online)) {
+	if (unlikely(cpu->halted || (!cpu->online && (task->flags & PF_KTHREAD)))) {
+		account = NULL;
 		keep = false;
-		if (task->flags & PF_KTHREAD)
-			account = NULL;
 	}
 
 	raw_write_seqcount_begin(&cpu->seq);
 	for (; account; account = pmcount_account_next(account)) {
 		cpu_group = this_cpu_ptr(account->cpus);
-		cpu_group->incoming = account;
-		if (unlikely(!cpu_group->listed))
-			list_group(cpu, cpu_group);
-		if (unlikely(pmcount_missing_events(cpu_group)))
-			keep = false;
+		if (cpu_group->listed || list_group(cpu, cpu_group))
+			cpu_group->incoming = account;
 	}
+	if (unlikely(pmcount_neighbours_changed(&cpu->neighbours)))
+		pmcount_neighbours_scan(&cpu->neighbours);
+	keep = keep && may_keep(cpu, task);
+	pinned = switching ? oldest_pinned(cpu, task) : PMCOUNT_NO_EVENT;
 
-	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next) {
-		struct pmcount_account *next = cpu_group->incoming;
-		bool stays = true;
-
-		cpu_group->incoming = NULL;
-		if (unlikely(cpu_group->cpu_account)) {
-			watch |= !!cpu_group->counts_switches;
-			by_cgroup |= !!cpu_group->cgroup_accounts;
-			next = cpu->online ? account_on_cpu(cpu_group, task) : NULL;
-			if (switching && ignores_switches(cpu_group))
-				continue;
-			if (switching && next == cpu_group->account &&
-			    !pmcount_missing_events(cpu_group))
-				continue;
-			keep &= !pmcount_missing_events(cpu_group);
-			stays = cpu->online;
-			cpu_group->reserved = stays;
-		} else if (next) {
-			watch = true;
-			stays = !defer || !cpu_group->pmu;
-			/* At an exec, perf enables the task's flexible events before pmcount's. */
-			if (unlikely(!next->enabled)) {
-				next = NULL;
-				cpu_group->reserved = true;
-				cpu_group->steady = false;
-			}
-		} else {
-			stays = keep && READ_ONCE(cpu_group->session->keep_counters) &&
-				!pmcount_task_has_events(task);
-			kept |= stays;
-		}
-
-		if (likely(switching && stays && cpu_group->steady)) {
-			cpu_group->period.switches += !!next;
-			pmcount_hand_over(cpu_group, next, now);
-		} else {
-			sched_out(cpu_group, next, !stays, &disabled, now);
-			changed = true;
-		}
-	}
-	if (changed)
-		reprogram(cpu, disabled, switching, defer);
-	cpu->only = only_group(cpu);
-	cpu->watch = watch || by_cgroup;
-	WRITE_ONCE(cpu->by_cgroup, by_cgroup);
-	cpu->kept = kept;
+	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next)
+		update_group(cpu, cpu_group, task, keep, pinned, &change);
+	for (cpu_group = cpu->groups; cpu_group && change.unsettled; cpu_group = cpu_group->next)
+		sched_in(cpu_group, &change);
+	if (change.disabled)
+		pmcount_pmu_enable(change.disabled);
+	for (cpu_group = cpu->groups; cpu_group && change.unsettled; cpu_group = cpu_group->next)
+		settle(cpu, cpu_group, task, switching);
+	summarize(cpu);
 	raw_write_seqcount_end(&cpu->seq);
 
-	if (kept && !timer_pending(&cpu->timer))
+	if (cpu->kept && !timer_pending(&cpu->timer))
 		mod_timer(&cpu->timer, jiffies + KEEP_TIME);
 }
 
-static noinline void count_switch(struct pmcount_cpu_group *cpu_group, struct task_struct *next)
+/* A context switch to @next, whose first account is @account. */
+void pmcount_sched_switch(struct pmcount_cpu *cpu, struct task_struct *next,
+			  struct pmcount_account *account)
 {
-	u32 events;
-
-	/* The trigger's bit is the highest, so a sample includes the switch that caused it. */
-	for (events = cpu_group->counts_switches & cpu_group->added; events; events &= events - 1)
-		pmcount_event_count_switch(pmcount_cpu_group_event(cpu_group, __ffs(events)), next);
-}
-
-static noinline void switch_to_task(struct pmcount_cpu *cpu, struct task_struct *next,
-				    struct pmcount_account *account)
-{
-	struct pmcount_cpu_group *cpu_group;
-
-	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next) {
-		if (unlikely(cpu_group->counts_switches) && cpu_group->account)
-			count_switch(cpu_group, next);
-	}
 	update(cpu, next, account, true, true);
-}
-
-/* Whether all that update() would do is to hand the CPU's only group over to @account. */
-static __always_inline bool is_hand_over(struct pmcount_cpu *cpu, struct task_struct *next,
-					 struct pmcount_account *account)
-{
-	if (!cpu->only || !cpu->only->steady)
-		return false;
-	if (!account)
-		return READ_ONCE(cpu->only->session->keep_counters) &&
-		       !pmcount_task_has_events(next) && timer_pending(&cpu->timer);
-	return this_cpu_ptr(account->cpus) == cpu->only && !pmcount_account_next(account) &&
-	       account->enabled && !pmcount_task_has_pinned_events(next);
-}
-
-/* The usual switch. An NMI can end the group's steadiness until the sequence count is odd. */
-static noinline void switch_only_group(struct pmcount_cpu *cpu, struct task_struct *next,
-				       struct pmcount_account *account)
-{
-	struct pmcount_cpu_group *cpu_group = cpu->only;
-	bool steady;
-
-	raw_write_seqcount_begin(&cpu->seq);
-	steady = cpu_group->steady;
-	if (likely(steady)) {
-		cpu_group->period.switches += !!account;
-		pmcount_hand_over(cpu_group, account, local_clock());
-		cpu->watch = account;
-		cpu->kept = !account;
-	}
-	raw_write_seqcount_end(&cpu->seq);
-	if (unlikely(!steady))
-		switch_to_task(cpu, next, account);
-}
-
-/* The probe on sched_switch. */
-void pmcount_sched_switch(PMCOUNT_SWITCH_ARGS(void *data, bool preempt, struct task_struct *prev,
-					      struct task_struct *next))
-{
-	struct pmcount_account *account = pmcount_account_first(next);
-	struct pmcount_cpu *cpu = this_cpu_ptr(&pmcount_cpus);
-
-	if (!account && !cpu->watch && !(cpu->kept && pmcount_task_has_events(next)))
-		return;
-	if (is_hand_over(cpu, next, account))
-		switch_only_group(cpu, next, account);
-	else
-		switch_to_task(cpu, next, account);
 }
 
 /* Not under the run queue's lock. */
 static void sync(bool keep)
 {
-	struct pmcount_cpu *cpu;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	cpu = this_cpu_ptr(&pmcount_cpus);
-	update(cpu, current, pmcount_account_first(current), false, keep);
-	pmcount_room_ask(cpu->groups);
+	update(this_cpu_ptr(&pmcount_cpus), current, pmcount_account_first(current), false, keep);
 	local_irq_restore(flags);
 }
 
@@ -470,101 +488,87 @@ void pmcount_sched_add_cpu(struct pmcount_account *account)
 		cpu_group->cpu_account = account;
 		list_group(per_cpu_ptr(&pmcount_cpus, account->cpu), cpu_group);
 		mutex_unlock(&offline_lock);
-	} else {
-		pmcount_room_wait(account->cpu);
+	} else if (pmcount_missing_events(cpu_group)) {
+		/* That CPU's own thread may never get to run. */
+		pmcount_room_make_for(cpu_group);
 	}
 	cpus_read_unlock();
 }
 
 /* On @cpu, or anywhere while it is offline and so has nothing on its PMU. */
-static void remove_from(struct pmcount_cpu *cpu, const struct pmcount_group *group)
+static void remove_from(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group)
 {
-	struct pmcount_cpu_group *cpu_group, **link = &cpu->groups;
-	struct pmu *disabled = NULL;
+	struct change change = { .now = local_clock() };
+	struct pmcount_cpu_group **link = &cpu->groups;
 
+	if (!cpu_group->listed)
+		return;
 	raw_write_seqcount_begin(&cpu->seq);
-	while ((cpu_group = *link)) {
-		if (cpu_group->group != group) {
-			link = &cpu_group->next;
-			continue;
-		}
-		if (cpu_group->added)
-			sched_out(cpu_group, NULL, true, &disabled, local_clock());
-		*link = cpu_group->next;
-	}
-	cpu->only = only_group(cpu);
-	if (disabled)
-		pmcount_pmu_enable(disabled);
+	sched_out(cpu_group, NULL, cpu_group->added, &change);
+	pmcount_hand_over_sideband(cpu_group, NULL);
+	if (change.disabled)
+		pmcount_pmu_enable(change.disabled);
+	while (*link != cpu_group)
+		link = &(*link)->next;
+	*link = cpu_group->next;
+	WRITE_ONCE(cpu_group->listed, false);
+	summarize(cpu);
 	raw_write_seqcount_end(&cpu->seq);
 }
 
-static void remove_from_this_cpu(void *group)
+static bool is_listed_on(int cpu, void *info)
 {
-	remove_from(this_cpu_ptr(&pmcount_cpus), group);
+	struct pmcount_group *group = info;
+
+	return READ_ONCE(per_cpu_ptr(group->cpus, cpu)->listed);
 }
 
-/*
- * Process context. Take @group off every PMU, once its accounts are closed.
- * A probe that found one of those before has finished when its CPU takes the interrupt.
- */
+static void remove_from_this_cpu(void *info)
+{
+	struct pmcount_cpu *cpu = this_cpu_ptr(&pmcount_cpus);
+	struct pmcount_group *group = info;
+
+	remove_from(cpu, this_cpu_ptr(group->cpus));
+	/* Another group may have been waiting for those counters. */
+	if (cpu->groups)
+		sync(true);
+}
+
+/* Process context. Take @group off every PMU, once its accounts are closed. */
 void pmcount_sched_remove(struct pmcount_group *group)
 {
 	unsigned int cpu;
 
+	/* Pairs with the barrier in list_group(). */
+	smp_mb();
 	cpus_read_lock();
-	on_each_cpu(remove_from_this_cpu, group, true);
+	on_each_cpu_cond(is_listed_on, remove_from_this_cpu, group, true);
 	mutex_lock(&offline_lock);
 	for_each_possible_cpu(cpu) {
 		if (cpu_online(cpu))
 			continue;
 		local_irq_disable();
-		remove_from(per_cpu_ptr(&pmcount_cpus, cpu), group);
+		remove_from(per_cpu_ptr(&pmcount_cpus, cpu), per_cpu_ptr(group->cpus, cpu));
 		local_irq_enable();
 	}
 	mutex_unlock(&offline_lock);
 	cpus_read_unlock();
 }
 
-/* These two run in the CPU's hotplug thread. */
-static int cpu_arrives(unsigned int cpu)
-{
-	pmcount_groups_cpu_online(cpu);
-	this_cpu_write(pmcount_cpus.online, true);
-	sync(false);
-	return 0;
-}
-
-static int cpu_leaves(unsigned int cpu)
-{
-	this_cpu_write(pmcount_cpus.online, false);
-	sync(false);
-	return 0;
-}
-
-int __init pmcount_sched_init(void)
+void __init pmcount_sched_init(void)
 {
 	unsigned int i;
-	int result;
 
 	for_each_possible_cpu(i) {
 		struct pmcount_cpu *cpu = per_cpu_ptr(&pmcount_cpus, i);
 
 		seqcount_init(&cpu->seq);
+		cpu->neighbours.generation = U64_MAX;
+		cpu->neighbours.oldest_pinned = PMCOUNT_NO_EVENT;
 		cpu->sync = IRQ_WORK_INIT_HARD(sync_from_irq_work);
 		cpu->call.func = pmcount_sched_sync;
 		timer_setup(&cpu->timer, sync_from_timer, TIMER_PINNED);
 	}
-	result = pmcount_room_init(sync);
-	if (result)
-		return result;
-	result = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/pmcount:online", cpu_arrives,
-				   cpu_leaves);
-	if (result < 0) {
-		pmcount_room_exit();
-		return result;
-	}
-	hotplug_state = result;
-	return 0;
 }
 
 /* No session is left. */
@@ -575,8 +579,6 @@ void pmcount_sched_exit(void)
 	/* Each CPU takes any call that is still pending, and then finishes it. */
 	kick_all_cpus_sync();
 	synchronize_rcu();
-	cpuhp_remove_state_nocalls(hotplug_state);
-	pmcount_room_exit();
 	for_each_possible_cpu(i) {
 		irq_work_sync(per_cpu_ptr(&pmcount_cpus.sync, i));
 		timer_delete_sync(per_cpu_ptr(&pmcount_cpus.timer, i));

@@ -118,7 +118,8 @@ static bool valid_config(const struct pmcount_config *config)
 	    (config->fields & ~(u64)PMCOUNT_FIELD_ALL))
 		return false;
 	if ((config->flags & PMCOUNT_CONFIG_CPUS) &&
-	    (config->flags & ~(u64)(PMCOUNT_CONFIG_CPUS | PMCOUNT_CONFIG_MAX_STACK)))
+	    (config->flags &
+	     ~(u64)(PMCOUNT_CONFIG_CPUS | PMCOUNT_CONFIG_MAX_STACK | PMCOUNT_CONFIG_INDEPENDENT)))
 		return false;
 	if (!config->nr_members || config->nr_members > PMCOUNT_MAX_MEMBERS)
 		return false;
@@ -126,7 +127,8 @@ static bool valid_config(const struct pmcount_config *config)
 		return false;
 	if (config->max_rate > PMCOUNT_MAX_RATE || config->frequency > PMCOUNT_MAX_RATE)
 		return false;
-	if (config->frequency && config->throttle == PMCOUNT_THROTTLE_FREEZE)
+	if (config->throttle == PMCOUNT_THROTTLE_FREEZE &&
+	    (config->frequency || (config->flags & PMCOUNT_CONFIG_INDEPENDENT)))
 		return false;
 	if (config->ring_size &&
 	    (!is_power_of_2(config->ring_size) || config->ring_size < PAGE_SIZE ||

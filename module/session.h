@@ -17,6 +17,22 @@
 #include "user.h"
 
 /**
+ * struct pmcount_throttling - how much a session has been throttled on one CPU
+ * @announced: a THROTTLE record has not had its UNTHROTTLE yet
+ * @span: the running time that has been throttled since then
+ * @time_throttled: the same, since the session began
+ * @time_kept: the running time outside the gaps of freeze
+ * @throttles: THROTTLE records
+ */
+struct pmcount_throttling {
+	bool announced;
+	u64 span;
+	u64 time_throttled;
+	u64 time_kept;
+	u64 throttles;
+};
+
+/**
  * struct pmcount_session_cpu - a session's output on one CPU
  * @ring: where records go
  * @samples: written or lost
@@ -35,7 +51,7 @@ struct pmcount_session_cpu {
 	struct pmcount_ring ring;
 	u64 samples;
 	u64 time;
-	struct pmcount_throttle_state throttle;
+	struct pmcount_throttling throttle;
 	u64 clocks_due;
 	local64_t skipped;
 	struct pmcount_session *session;
@@ -50,9 +66,11 @@ struct pmcount_session_cpu {
  * @cgroups: NULL unless some were added
  * @nr_cgroups: how many
  * @budget: how often a CPU may be sampled
- * @trigger_kind: of every trigger; PMCOUNT_KIND_OTHER until one is attached
+ * @sampler_kind: of the first event that samples, and so of every trigger; PMCOUNT_KIND_OTHER
+ *	until one is attached
+ * @rank: the id of its first descriptor. Counters go to the lower rank.
  * @record_flags: PMCOUNT_RECORD_F_INVALID once any member has been evicted
- * @paused: no samples, and totals stand still
+ * @paused: its groups count for nobody
  * @keep_counters: the events may stay on a PMU while unmeasured tasks run there
  * @configured: set once, with release
  * @follows_tasks: the session holds a reference on the tracepoints' probes
@@ -77,7 +95,8 @@ struct pmcount_session {
 	struct pmcount_cgroups *cgroups;
 	u32 nr_cgroups;
 	struct pmcount_budget budget;
-	enum pmcount_kind trigger_kind;
+	enum pmcount_kind sampler_kind;
+	u64 rank;
 	u16 record_flags;
 	bool paused;
 	bool keep_counters;
@@ -96,9 +115,10 @@ struct pmcount_session {
 	struct rcu_work free;
 };
 
-#define PMCOUNT_CONFIG_ALL                                                       \
-	(PMCOUNT_CONFIG_CPUS | PMCOUNT_CONFIG_INHERIT | PMCOUNT_CONFIG_ON_EXEC | \
-	 PMCOUNT_CONFIG_PER_THREAD | PMCOUNT_CONFIG_WATCH_EXITS | PMCOUNT_CONFIG_MAX_STACK)
+#define PMCOUNT_CONFIG_ALL                                                                   \
+	(PMCOUNT_CONFIG_CPUS | PMCOUNT_CONFIG_INHERIT | PMCOUNT_CONFIG_ON_EXEC |             \
+	 PMCOUNT_CONFIG_PER_THREAD | PMCOUNT_CONFIG_WATCH_EXITS | PMCOUNT_CONFIG_MAX_STACK | \
+	 PMCOUNT_CONFIG_INDEPENDENT)
 #define PMCOUNT_FIELD_ALL                                                                        \
 	(PMCOUNT_FIELD_RUN_TIME | PMCOUNT_FIELD_CHEAP_TIME | PMCOUNT_FIELD_PERIOD |              \
 	 (IS_ENABLED(CONFIG_CGROUP_PERF) ? PMCOUNT_FIELD_CGROUP : 0) | PMCOUNT_FIELD_CALLCHAIN | \

@@ -12,43 +12,36 @@
 #include <linux/nospec.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
+#include <linux/uaccess.h>
 
+#include "descriptor.h"
 #include "sched.h"
 #include "sideband.h"
+#include "task.h"
 
-/*
- * A set-uid program's addresses must stay secret, and no tracepoint lies between the change
- * of credentials and its first mapping. But the perf core writes PERF_RECORD_EXIT there, and
- * reads the event's clock for that: in the task itself, with preemption off.
- */
-static void check_exec(void)
+/* The event's clocks. They are the only code of ours that the perf core calls for it. */
+static u64 guarded_raw_clock(void)
 {
-	if (unlikely(current->in_execve) && pmcount_exec_is_privileged(current))
-		pmcount_sched_sync(NULL);
-}
-
-static u64 raw_clock(void)
-{
-	check_exec();
+	pmcount_task_guard_exec();
 	return ktime_get_raw_fast_ns();
 }
 
-static u64 cheap_clock(void)
+static u64 guarded_cheap_clock(void)
 {
-	check_exec();
+	pmcount_task_guard_exec();
 	return local_clock();
 }
 
-static u64 monotonic_clock(void)
+static u64 guarded_monotonic_clock(void)
 {
-	check_exec();
+	pmcount_task_guard_exec();
 	return ktime_get_mono_fast_ns();
 }
 
 static u64 (*const clocks[])(void) = {
-	[PMCOUNT_CLOCK_RAW] = raw_clock,
-	[PMCOUNT_CLOCK_CHEAP] = cheap_clock,
-	[PMCOUNT_CLOCK_MONOTONIC] = monotonic_clock,
+	[PMCOUNT_CLOCK_RAW] = guarded_raw_clock,
+	[PMCOUNT_CLOCK_CHEAP] = guarded_cheap_clock,
+	[PMCOUNT_CLOCK_MONOTONIC] = guarded_monotonic_clock,
 };
 
 /**
@@ -90,6 +83,26 @@ static int create(struct pmcount_session *session, unsigned int cpu)
 	return 0;
 }
 
+/* perf's own read() would hold the CPU's context locked for as long as the user's page faults. */
+static ssize_t sideband_read(struct file *file, char __user *buffer, size_t size, loff_t *at)
+{
+	u64 values[] = { 0, 0, pmcount_lost_records(file->private_data) };
+
+	if (size < sizeof(values))
+		return -ENOSPC;
+	return copy_to_user(buffer, values, sizeof(values)) ? -EFAULT : sizeof(values);
+}
+
+static __poll_t sideband_poll(struct file *file, struct poll_table_struct *table)
+{
+	return READ_ONCE(pmcount_perf_fops)->poll(file, table);
+}
+
+static int sideband_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	return READ_ONCE(pmcount_perf_fops)->mmap(file, vma);
+}
+
 static int sideband_release(struct inode *inode, struct file *file)
 {
 	struct pmcount_session *session = pmcount_event_context(file->private_data);
@@ -101,9 +114,9 @@ static int sideband_release(struct inode *inode, struct file *file)
 /* There is no ioctl(), and the perf core does not take such a file for one of its own. */
 static const struct file_operations sideband_fops = {
 	.owner = THIS_MODULE,
-	.read = pmcount_event_file_read,
-	.poll = pmcount_event_file_poll,
-	.mmap = pmcount_event_file_mmap,
+	.read = sideband_read,
+	.poll = sideband_poll,
+	.mmap = sideband_mmap,
 	.release = sideband_release,
 };
 

@@ -8,6 +8,7 @@
 #include <linux/smp.h>
 
 #include "clock.h"
+#include "cpu.h"
 #include "sched.h"
 #include "snapshot.h"
 

@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 
 #include "cgroup.h"
+#include "descriptor.h"
+#include "neighbour.h"
 #include "sample.h"
 #include "sched.h"
 #include "target.h"
@@ -15,8 +17,9 @@
  * @session: whose it is
  * @task: the target, or NULL
  * @cpu: the target, or -1
- * @trigger_kind: the session's, or this request's if it brings the first trigger
- * @count: of @files and @types that are filled in
+ * @sampler_kind: the session's, or this request's if it brings the first event that samples
+ * @count: of @files that are filled in
+ * @nr_types: of @types
  * @files: the descriptors
  * @types: what they name
  */
@@ -24,8 +27,9 @@ struct request {
 	struct pmcount_session *session;
 	struct task_struct *task;
 	int cpu;
-	enum pmcount_kind trigger_kind;
+	enum pmcount_kind sampler_kind;
 	unsigned int count;
+	unsigned int nr_types;
 	struct file *files[PMCOUNT_MAX_EVENT_TYPES];
 	struct pmcount_event_type types[];
 };
@@ -50,10 +54,63 @@ static int check_consistent(struct request *request)
 		     type->kind != PMCOUNT_KIND_HARDWARE))
 			return -EINVAL;
 	}
-	if (type->role != PMCOUNT_ROLE_TRIGGER)
-		return 0;
-	request->trigger_kind = request->trigger_kind ?: type->kind;
-	return request->trigger_kind == type->kind ? 0 : -EINVAL;
+	if (type->attr.sample_period && !request->sampler_kind)
+		request->sampler_kind = type->kind;
+	return type->role != PMCOUNT_ROLE_TRIGGER || request->sampler_kind == type->kind ? 0 :
+											   -EINVAL;
+}
+
+#define for_each_type(type, request) \
+	for (type = (request)->types; type < (request)->types + (request)->nr_types; type++)
+
+/* The type in @role that counts what @trigger does; NULL if there is none. */
+static struct pmcount_event_type *find_twin(struct request *request, u32 role,
+					    const struct pmcount_event_type *trigger)
+{
+	struct pmcount_event_type *type;
+
+	for_each_type(type, request) {
+		if (type->role == role && pmcount_event_types_match(type, trigger))
+			return type;
+	}
+	return NULL;
+}
+
+/* Whether the member @role can sample in the trigger's place, on every type of core. */
+static bool can_stand_in(struct request *request, u32 role)
+{
+	const struct pmcount_event_type *type;
+
+	for_each_type(type, request) {
+		/* Software events take no counter, and a clock would lose time at each reload. */
+		if (type->role == PMCOUNT_ROLE_TRIGGER &&
+		    (type->kind != PMCOUNT_KIND_HARDWARE || !find_twin(request, role, type)))
+			return false;
+	}
+	return true;
+}
+
+/* Give the trigger's period to a member, or else make the trigger one more. */
+static void place_trigger(struct request *request)
+{
+	u32 role = 0, nr_members = request->session->config.nr_members;
+	struct pmcount_event_type *type, *kept = request->types;
+
+	while (role < nr_members && !can_stand_in(request, role))
+		role++;
+	for_each_type(type, request) {
+		if (type->role != PMCOUNT_ROLE_TRIGGER)
+			continue;
+		if (role < nr_members)
+			find_twin(request, role, type)->attr = type->attr;
+		else
+			type->role = role;
+	}
+	for_each_type(type, request) {
+		if (type->role != PMCOUNT_ROLE_TRIGGER)
+			memmove(kept++, type, sizeof(*type));
+	}
+	request->nr_types = kept - request->types;
 }
 
 static int parse(struct request *request, const struct pmcount_descriptor *descriptors,
@@ -80,7 +137,19 @@ static int parse(struct request *request, const struct pmcount_descriptor *descr
 			members |= BIT(role);
 	}
 	*culprit = -1;
-	return hweight_long(members) == config->nr_members ? 0 : -EINVAL;
+	if (hweight_long(members) != config->nr_members)
+		return -EINVAL;
+	request->nr_types = count;
+	place_trigger(request);
+	return 0;
+}
+
+static int follow_tasks(struct pmcount_session *session)
+{
+	int err = session->follows_tasks ? 0 : pmcount_tasks_follow();
+
+	session->follows_tasks = !err;
+	return err;
 }
 
 static int attach_task(struct request *request, struct pmcount_group *group)
@@ -103,8 +172,23 @@ static int attach_task(struct request *request, struct pmcount_group *group)
 	return err;
 }
 
+/* Pinned events that are there already need to be let past whenever their tasks come to run. */
+static bool has_pinned_neighbours(const struct pmcount_cpu_group *cpu_group)
+{
+	struct pmcount_neighbours neighbours = { .context = pmcount_cpu_context(cpu_group) };
+
+	if (!neighbours.context)
+		return false;
+	local_irq_disable();
+	pmcount_neighbours_scan(&neighbours);
+	local_irq_enable();
+	return neighbours.oldest_pinned != PMCOUNT_NO_EVENT ||
+	       (list_empty(&cpu_group->group->accounts) && pmcount_tasks_have_pinned_events());
+}
+
 static int attach_cpu(struct request *request, struct pmcount_group *group)
 {
+	struct pmcount_cpu_group *cpu_group = per_cpu_ptr(group->cpus, request->cpu);
 	struct pmcount_session *session = request->session;
 	struct pmcount_account *account;
 	struct pmcount_group *other;
@@ -118,7 +202,11 @@ static int attach_cpu(struct request *request, struct pmcount_group *group)
 	if (!err)
 		err = pmcount_group_create_events(group, request->cpu);
 	if (!err && session->nr_cgroups)
-		err = pmcount_cgroups_open_accounts(per_cpu_ptr(group->cpus, request->cpu));
+		err = pmcount_cgroups_open_accounts(cpu_group);
+	if (!err && has_pinned_neighbours(cpu_group))
+		WRITE_ONCE(group->watches_switches, true);
+	if (!err && (group->watches_switches || session->nr_cgroups))
+		err = follow_tasks(session);
 	if (err)
 		return err;
 	account = pmcount_account_open_cpu(group, request->cpu);
@@ -130,34 +218,24 @@ static int attach_cpu(struct request *request, struct pmcount_group *group)
 
 static int attach_to_group(struct request *request, struct pmcount_group *group)
 {
-	struct pmcount_session *session = request->session;
-
-	if (request->task && session->nr_cgroups)
+	if (!request->task)
+		return attach_cpu(request, group);
+	if (request->session->nr_cgroups)
 		return -EXDEV;
-	if (!session->follows_tasks &&
-	    (request->task || group->counts_switches || session->nr_cgroups)) {
-		int err = pmcount_tasks_follow();
-
-		if (err)
-			return err;
-		session->follows_tasks = true;
-	}
-	return request->task ? attach_task(request, group) : attach_cpu(request, group);
+	return follow_tasks(request->session) ?: attach_task(request, group);
 }
 
 static int attach_to_new_group(struct request *request)
 {
-	bool synchronous = request->trigger_kind == PMCOUNT_KIND_SYNCHRONOUS;
 	struct pmcount_session *session = request->session;
 	struct pmcount_group *group;
-	unsigned long copies = request->task ? request->count * num_possible_cpus() : 0;
+	unsigned long copies = request->task ? request->nr_types * num_possible_cpus() : 0;
 	int err;
 
 	err = pmcount_charge(&session->charge, PMCOUNT_CPU_EVENTS, copies);
 	if (err)
 		return err;
-	group = pmcount_group_alloc(session, request->types, request->count,
-				    synchronous ? pmcount_overflow_synchronous : pmcount_overflow);
+	group = pmcount_group_alloc(session, request->types, request->nr_types, pmcount_overflow);
 	if (!group)
 		err = -ENOMEM;
 	else if (request->task)
@@ -171,6 +249,7 @@ static int attach_to_new_group(struct request *request)
 
 	if (group) {
 		/* The probes may have seen an account that was opened for a task as it ended. */
+		pmcount_accounts_close(group);
 		pmcount_sched_remove(group);
 		synchronize_rcu();
 		pmcount_accounts_free(group);
@@ -180,22 +259,38 @@ static int attach_to_new_group(struct request *request)
 	return err;
 }
 
+static int init_budget(struct request *request)
+{
+	unsigned long limited = 0, synchronous = 0;
+	const struct pmcount_event_type *type;
+
+	for_each_type(type, request) {
+		if (type->attr.sample_period)
+			__set_bit(type->role,
+				  type->kind == PMCOUNT_KIND_SYNCHRONOUS ? &synchronous : &limited);
+	}
+	return pmcount_budget_init(&request->session->budget, &request->session->config,
+				   hweight_long(limited), hweight_long(synchronous));
+}
+
 /* Targets with like descriptors share a group, so its events stay on the PMU between them. */
 static int attach(struct request *request)
 {
 	struct pmcount_session *session = request->session;
+	size_t size = request->nr_types * sizeof(*request->types);
 	struct pmcount_group *group;
 
-	if (request->trigger_kind && !session->trigger_kind) {
-		int err = pmcount_budget_init(&session->budget, &session->config,
-					      request->trigger_kind == PMCOUNT_KIND_SYNCHRONOUS);
+	if (list_empty(&session->groups))
+		session->rank = pmcount_descriptor_id(request->files[0]);
+	if (request->sampler_kind && !session->sampler_kind) {
+		int err = init_budget(request);
 
 		if (err)
 			return err;
 	}
 	list_for_each_entry(group, &session->groups, node) {
-		if (group->nr_types == request->count &&
-		    !memcmp(group->types, request->types, request->count * sizeof(*group->types)))
+		if (group->nr_types == request->nr_types &&
+		    !memcmp(group->types, request->types, size))
 			return attach_to_group(request, group);
 	}
 	return attach_to_new_group(request);
@@ -213,7 +308,7 @@ int pmcount_target_attach(struct pmcount_session *session,
 	if (!request)
 		return -ENOMEM;
 	request->session = session;
-	request->trigger_kind = session->trigger_kind;
+	request->sampler_kind = session->sampler_kind;
 
 	err = pmcount_charge(&session->charge, PMCOUNT_COUNTERS, count);
 	if (!err) {
@@ -221,7 +316,7 @@ int pmcount_target_attach(struct pmcount_session *session,
 		if (err)
 			pmcount_uncharge(&session->charge, PMCOUNT_COUNTERS, count);
 		else
-			session->trigger_kind = request->trigger_kind;
+			session->sampler_kind = request->sampler_kind;
 	}
 	while (request->count)
 		fput(request->files[--request->count]);

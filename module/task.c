@@ -12,8 +12,9 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
-#include "sample.h"
+#include "record.h"
 #include "sched.h"
+#include "switch.h"
 #include "task.h"
 
 static void probe_newtask(void *data, struct task_struct *child, pmcount_clone_flags_t clone_flags)
@@ -56,12 +57,24 @@ static void end_account(struct pmcount_account *account, u16 flags)
 	u64 config = session->config.flags;
 
 	account->enabled = false;
-	if (this_cpu_ptr(account->cpus)->account == account)
+	if (this_cpu_ptr(account->cpus)->listed)
 		pmcount_sched_sync(NULL);
 	if (session->cpus && (config & PMCOUNT_CONFIG_WATCH_EXITS) &&
-	    ((config & PMCOUNT_CONFIG_PER_THREAD) || account->group->has_trigger))
-		pmcount_write_thread_end(account, flags);
+	    ((config & PMCOUNT_CONFIG_PER_THREAD) || account->group->samples))
+		pmcount_record_thread_end(account, flags);
 	pmcount_account_close(account);
+}
+
+/*
+ * A set-uid program's addresses must stay secret, and no tracepoint lies between the change
+ * of credentials and its first mapping. But the perf core writes PERF_RECORD_EXIT there, and
+ * reads the side-band's clock for that: in the task itself, with preemption off. The clock
+ * calls this, which makes the side-band stop listening.
+ */
+void pmcount_task_guard_exec(void)
+{
+	if (unlikely(current->in_execve) && pmcount_exec_is_privileged(current))
+		pmcount_sched_sync(NULL);
 }
 
 /*
@@ -121,7 +134,7 @@ static struct probe {
 #ifdef CONFIG_CGROUP_PERF
 	{ .name = "cgroup_attach_task", .function = probe_cgroup_attach },
 #endif
-	{ .name = "sched_switch", .function = pmcount_sched_switch },
+	{ .name = "sched_switch", .function = pmcount_probe_switch },
 };
 
 /* Guards the probes and their count of users. */
@@ -153,7 +166,7 @@ static int register_probes(void)
 	check_trace_callback_type_sched_process_exec(probe_exec);
 	check_trace_callback_type_task_rename(probe_rename);
 	check_trace_callback_type_task_newtask(probe_newtask);
-	check_trace_callback_type_sched_switch(pmcount_sched_switch);
+	check_trace_callback_type_sched_switch(pmcount_probe_switch);
 
 	if (!probes[0].tracepoint)
 		for_each_kernel_tracepoint(find_tracepoint, NULL);

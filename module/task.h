@@ -4,5 +4,6 @@
 
 int pmcount_tasks_follow(void);
 void pmcount_tasks_unfollow(void);
+void pmcount_task_guard_exec(void);
 
 #endif

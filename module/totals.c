@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Pauses, and what a session has counted outside them. Members count on through a pause,
- * which is taken off the totals. Process context, under the session's lock.
- */
-#include <linux/cpu.h>
-
+/* What a session has counted. Process context, under the session's lock. */
 #include "cgroup.h"
-#include "sample.h"
+#include "cpu.h"
 #include "sched.h"
 #include "totals.h"
 
@@ -17,124 +12,31 @@ static bool counts_here(const struct pmcount_event *event)
 				event->type->attr.config == PERF_COUNT_SW_DUMMY);
 }
 
-/*
- * Each member's total on one CPU, less its baseline. While the session runs, that is its
- * total outside pauses; in a pause, what all pauses have counted.
- */
-static void read_cpu_group(struct pmcount_cpu_group *cpu_group, struct pmcount_count *counts)
+/* Add what @cpu_group has counted for @account, or if that is NULL for all of them. */
+static void add_counts(struct pmcount_totals *totals, struct pmcount_cpu_group *cpu_group,
+		       const struct pmcount_account *account)
 {
+	const struct pmcount_account *running = READ_ONCE(cpu_group->account);
 	seqcount_t *seq = per_cpu_ptr(&pmcount_cpus.seq, cpu_group->cpu);
+	u64 values[PMCOUNT_MAX_MEMBERS], missed[PMCOUNT_MAX_MEMBERS], time;
 	unsigned int begin, i;
 
-	if (READ_ONCE(cpu_group->account))
+	if (running && (!account || running == account))
 		smp_call_function_single(cpu_group->cpu, pmcount_sched_sync, NULL, true);
 	do {
 		begin = raw_read_seqcount_begin(seq);
-		for (i = 0; i < cpu_group->nr_members; i++) {
-			const struct pmcount_member *member = &cpu_group->members[i];
-			u64 running = cpu_group->time - member->time_missed;
-
-			counts[i].value = member->total - member->baseline.value;
-			counts[i].time_enabled = cpu_group->time - member->baseline.time_enabled;
-			counts[i].time_running = (counts_here(&member->event) ? running : 0) -
-						 member->baseline.time_running;
+		time = account ? account->time : cpu_group->time;
+		for (i = 0; i < totals->nr_members; i++) {
+			values[i] = account ? account->values[i] : cpu_group->members[i].total;
+			missed[i] = account ? 0 : cpu_group->members[i].time_missed;
 		}
 	} while (read_seqcount_retry(seq, begin));
-}
 
-/* At every start and pause: what has been counted on one side becomes the other's baseline. */
-static void swap_baselines(struct pmcount_session *session)
-{
-	struct pmcount_count counts[PMCOUNT_MAX_MEMBERS] = {};
-	struct pmcount_group *group;
-	unsigned int cpu, i;
-
-	list_for_each_entry(group, &session->groups, node) {
-		for_each_possible_cpu(cpu) {
-			struct pmcount_cpu_group *cpu_group = per_cpu_ptr(group->cpus, cpu);
-
-			read_cpu_group(cpu_group, counts);
-			for (i = 0; i < cpu_group->nr_members; i++)
-				cpu_group->members[i].baseline = counts[i];
-		}
-	}
-}
-
-static bool samples_on(int cpu, void *info)
-{
-	struct pmcount_session *session = info;
-
-	return !pmcount_session_on_cpus(session) || pmcount_session_ring(session, cpu);
-}
-
-/* With interrupts off. Restarts a trigger that a pause had stopped. */
-static void apply_pause(void *info)
-{
-	struct pmcount_session *session = info;
-
-	pmcount_sched_sync(NULL);
-	if (session->paused)
-		pmcount_write_pause(session);
-}
-
-/* No sample is taken after a pause has returned. */
-void pmcount_set_paused(struct pmcount_session *session, bool paused)
-{
-	lockdep_assert_held(&session->lock);
-	if (session->paused == paused)
-		return;
-	if (!paused) {
-		swap_baselines(session);
-		WRITE_ONCE(session->starts, session->starts + 1);
-	}
-	WRITE_ONCE(session->paused, paused);
-	if (session->trigger_kind)
-		on_each_cpu_cond(samples_on, apply_pause, session, true);
-	else if (session->nr_cgroups)
-		on_each_cpu(pmcount_sched_sync, NULL, true);
-	if (paused)
-		swap_baselines(session);
-}
-
-static void add_cpu_group(struct pmcount_totals *totals, struct pmcount_cpu_group *cpu_group)
-{
-	struct pmcount_count fresh[PMCOUNT_MAX_MEMBERS];
-	bool paused = cpu_group->session->paused;
-	unsigned int i;
-
-	if (!paused)
-		read_cpu_group(cpu_group, fresh);
-	for (i = 0; i < cpu_group->nr_members; i++) {
-		const struct pmcount_count *count = paused ? &cpu_group->members[i].baseline :
-							     &fresh[i];
-
-		totals->members[i].value += count->value;
-		totals->members[i].time_enabled += count->time_enabled;
-		totals->members[i].time_running += count->time_running;
-	}
-}
-
-/* The account is a cgroup's, so it has counted nothing in pauses. */
-static void add_account(struct pmcount_totals *totals, struct pmcount_cpu_group *cpu_group,
-			const struct pmcount_account *account)
-{
-	seqcount_t *seq = per_cpu_ptr(&pmcount_cpus.seq, cpu_group->cpu);
-	u64 values[PMCOUNT_MAX_MEMBERS], time;
-	unsigned int begin, i;
-
-	if (READ_ONCE(cpu_group->account) == account)
-		smp_call_function_single(cpu_group->cpu, pmcount_sched_sync, NULL, true);
-	do {
-		begin = raw_read_seqcount_begin(seq);
-		memcpy(values, account->values, cpu_group->nr_members * sizeof(*values));
-		time = account->time;
-	} while (read_seqcount_retry(seq, begin));
-
-	for (i = 0; i < cpu_group->nr_members; i++) {
+	for (i = 0; i < totals->nr_members; i++) {
 		totals->members[i].value += values[i];
 		totals->members[i].time_enabled += time;
 		if (counts_here(&cpu_group->members[i].event))
-			totals->members[i].time_running += time;
+			totals->members[i].time_running += time - missed[i];
 	}
 }
 
@@ -143,10 +45,8 @@ static void add_cgroup(struct pmcount_totals *totals, struct pmcount_cpu_group *
 {
 	u32 i;
 
-	for (i = 1; i <= cpu_group->session->nr_cgroups; i++) {
-		if (pmcount_cgroup_contains(cpu_group->session, cgroup, i))
-			add_account(totals, cpu_group, cpu_group->cgroup_accounts[i]);
-	}
+	for (i = cgroup; i; i = pmcount_cgroup_next(cpu_group->session, cgroup, i))
+		add_counts(totals, cpu_group, cpu_group->cgroup_accounts[i]);
 	cond_resched();
 }
 
@@ -168,7 +68,7 @@ static void add_sampling(struct pmcount_totals *totals, const struct pmcount_ses
 		totals->time_throttled += READ_ONCE(out->throttle.time_throttled);
 		kept += READ_ONCE(out->throttle.time_kept);
 	}
-	if (!session->trigger_kind)
+	if (!session->sampler_kind)
 		return;
 	totals->max_rate = READ_ONCE(session->budget.rate);
 	totals->time_throttled = min(totals->time_throttled, totals->time_enabled);
@@ -201,7 +101,7 @@ int pmcount_totals_read(struct pmcount_session *session, u32 cgroup, struct pmco
 				continue;
 			found = true;
 			if (!cgroup)
-				add_cpu_group(totals, cpu_group);
+				add_counts(totals, cpu_group, NULL);
 			else if (cpu_group->cpu_account)
 				add_cgroup(totals, cpu_group, cgroup);
 		}

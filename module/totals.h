@@ -5,6 +5,5 @@
 #include "session.h"
 
 int pmcount_totals_read(struct pmcount_session *session, u32 cgroup, struct pmcount_totals *totals);
-void pmcount_set_paused(struct pmcount_session *session, bool paused);
 
 #endif

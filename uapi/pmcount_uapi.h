@@ -21,7 +21,7 @@
 #define PMCOUNT_MAX_MEMBERS 16
 /* A member or a trigger is one event for each type of core. */
 #define PMCOUNT_MAX_CORE_TYPES 4
-/* The least period of a hardware trigger. */
+/* The least period of a hardware event. */
 #define PMCOUNT_MIN_HW_PERIOD 128
 /* The most entries in a call chain, markers included, without PMCOUNT_CONFIG_MAX_STACK. */
 #define PMCOUNT_MAX_CALLCHAIN 128
@@ -58,34 +58,39 @@ struct pmcount_info {
 	__aligned_u64 reserved[2];
 };
 
-/* pmcount_config.flags. A session on CPUs takes none of the others but MAX_STACK. */
+/* pmcount_config.flags. A session on CPUs takes none of the others but the last two. */
 #define PMCOUNT_CONFIG_CPUS (1U << 0)	 /* the targets are CPUs, not tasks */
 #define PMCOUNT_CONFIG_INHERIT (1U << 1) /* follow future threads and children */
 #define PMCOUNT_CONFIG_ON_EXEC (1U << 2) /* a target counts from its next exec */
-/* Threads' own values are wanted, and not only totals. A trigger implies it. */
+/* Threads' own values are wanted, and not only totals. Sampling implies it. */
 #define PMCOUNT_CONFIG_PER_THREAD (1U << 3)
 /* With rings and PER_THREAD, write each thread's final values as it ends. */
 #define PMCOUNT_CONFIG_WATCH_EXITS (1U << 4)
-/* A call chain has up to the trigger's sample_max_stack addresses, as far as a record has room. */
+/* A call chain has up to the event's sample_max_stack addresses, as far as a record has room. */
 #define PMCOUNT_CONFIG_MAX_STACK (1U << 5)
+/*
+ * There is no trigger: each member whose descriptor has a sample_period samples by itself, and a
+ * sample is a struct pmcount_member_sample. Not with PMCOUNT_THROTTLE_FREEZE.
+ */
+#define PMCOUNT_CONFIG_INDEPENDENT (1U << 6)
 
-/* pmcount_config.fields: what follows a sample's values, in this order. */
+/* pmcount_config.fields: what follows the fixed part of a sample, in this order. */
 #define PMCOUNT_FIELD_RUN_TIME (1U << 0)   /* __u64: the time that the values cover */
 #define PMCOUNT_FIELD_CHEAP_TIME (1U << 1) /* __u64: the scheduler clock */
-#define PMCOUNT_FIELD_PERIOD (1U << 2)	   /* __u64: the trigger's mean period from here on */
+#define PMCOUNT_FIELD_PERIOD (1U << 2)	   /* __u64: the event's mean period from here on */
 #define PMCOUNT_FIELD_CGROUP (1U << 3)	   /* __u64: the id of the running task's cgroup */
 /*
- * As in perf: __u64 abi, then a __u64 for each bit of the trigger's sample_regs_user. They are
+ * As in perf: __u64 abi, then a __u64 for each bit of the event's sample_regs_user. They are
  * there, and zero, if abi is PERF_SAMPLE_REGS_ABI_NONE.
  */
 #define PMCOUNT_FIELD_REGS_USER (1ULL << 61)
-/* __u64 size, then the trigger's sample_stack_user bytes. The first size of those are the stack. */
+/* __u64 size, then the event's sample_stack_user bytes. The first size of those are the stack. */
 #define PMCOUNT_FIELD_STACK_USER (1ULL << 62)
 /* Always last: __u64 nr, then __u64 ips[nr] with PERF_CONTEXT_* markers, as in perf. */
 #define PMCOUNT_FIELD_CALLCHAIN (1ULL << 63)
 
 enum pmcount_throttle {
-	/* Lengthen the period to fit the budget. Deltas cover the whole count. */
+	/* Lengthen the period to fit the budget. Samples cover the whole count. */
 	PMCOUNT_THROTTLE_STRETCH = 0,
 	/* Keep the period, and mark what falls between bursts with PMCOUNT_RECORD_F_GAP. */
 	PMCOUNT_THROTTLE_FREEZE = 1,
@@ -107,12 +112,12 @@ enum pmcount_clock {
  * @nr_members: 1 to PMCOUNT_MAX_MEMBERS
  * @throttle: enum pmcount_throttle
  * @clock: enum pmcount_clock, for the time of every record
- * @max_rate: the budget in samples per second on one CPU; 0 for as many as the
- *	kernel allows
+ * @max_rate: the budget in samples per second on one CPU, which the members that
+ *	sample share equally; 0 for as many as the kernel allows
  * @kernel_rate: kernel.perf_event_max_sample_rate, which a module cannot read.
  *	If it is 0 or too high the module learns it by being throttled.
- * @frequency: if not 0, adapt the period to give this many samples in a second
- *	of running; the trigger's own period is where each CPU begins.
+ * @frequency: if not 0, adapt each period to give this many samples in a second
+ *	of running; the descriptor's period is where each CPU begins.
  *	Not with PMCOUNT_THROTTLE_FREEZE.
  * @ring_size: bytes of data in each ring: a power of two, at least a page; or
  *	0 for no rings
@@ -147,13 +152,17 @@ struct pmcount_config {
 	__aligned_u64 reserved[4];
 };
 
+/*
+ * The event whose overflows sample all members together. It gives its period to the member
+ * that is the same hardware event. If there is none, it is counted and not reported.
+ */
 #define PMCOUNT_ROLE_TRIGGER 0xffffffffU
 
 /**
  * struct pmcount_descriptor - one event, named by example
  * @fd: from perf_event_open(), disabled, not inherited, for one task on any CPU
  *	or for one CPU. The module copies its target, its event, its exclude
- *	bits and what a trigger samples, so the session may do what that call
+ *	bits and what it samples, so the session may do what that call
  *	allowed and no more. It can be closed after ATTACH.
  * @role: the member's index, or PMCOUNT_ROLE_TRIGGER
  */
@@ -187,7 +196,8 @@ struct pmcount_attach {
  * @value: the count, never scaled
  * @time_enabled: how long the targets ran
  * @time_running: how much of that the member counted; less if it exists on
- *	only some types of core, or had to wait in kernel mode for a counter
+ *	only some types of core, or stood still in kernel mode while it waited for
+ *	a counter or was throttled by the kernel
  * @flags: PMCOUNT_COUNT_F_*
  * @reserved: zero
  */
@@ -203,7 +213,7 @@ struct pmcount_count {
 #define PMCOUNT_TOTALS_F_PAUSED (1U << 0)
 /* Some member was evicted: the members no longer cover the same time. */
 #define PMCOUNT_TOTALS_F_INVALID (1U << 1)
-/* The trigger was evicted: samples are missing, and the totals still hold. */
+/* An event that samples was evicted: samples are missing. The flag above covers the totals. */
 #define PMCOUNT_TOTALS_F_TRIGGER_EVICTED (1U << 2)
 /* Something that ran is missing: what followed a set-uid exec, unless the next flag is set. */
 #define PMCOUNT_TOTALS_F_PARTIAL (1U << 3)
@@ -223,8 +233,8 @@ struct pmcount_count {
  * @samples: samples produced: written to a ring, or lost
  * @lost_samples: samples that found their ring full
  * @lost_records: other records that did
- * @skipped: overflows that made no sample because the members could not be read
- *	together just then; the next sample covers their counts
+ * @skipped: overflows that made no sample because they came in a context switch or
+ *	in another sample; with a trigger, the next sample covers their counts
  * @throttles: how often throttling began on some CPU
  * @reserved: zero
  * @members: exact under either throttle policy
@@ -251,7 +261,7 @@ struct pmcount_totals {
  * @cgroup: input: the number that PMCOUNT_IOC_ADD_CGROUP gave it
  * @reserved: zero
  * @totals: the counts and times are the cgroup's, and the flags the session's. What
- *	describes sampling is not kept by cgroup: it is as in a session without a trigger.
+ *	describes sampling is not kept by cgroup: it is as in a session that only counts.
  */
 struct pmcount_cgroup_totals {
 	__u32 cgroup;
@@ -287,9 +297,8 @@ struct pmcount_clocks {
 #define PMCOUNT_IOC_CONFIGURE _IOWR(PMCOUNT_IOC_TYPE, 0x41, struct pmcount_config)
 #define PMCOUNT_IOC_ATTACH _IOWR(PMCOUNT_IOC_TYPE, 0x42, struct pmcount_attach)
 /*
- * A session begins paused. A pause stops samples and totals but not the
- * counters, so values in records include it: take a snapshot just before each
- * START and PAUSE, and leave out what lies between.
+ * A session begins paused. In a pause there are no samples, and totals and the
+ * values in records stand still. The session keeps its counters.
  */
 #define PMCOUNT_IOC_START _IO(PMCOUNT_IOC_TYPE, 0x43)
 #define PMCOUNT_IOC_PAUSE _IO(PMCOUNT_IOC_TYPE, 0x44)
@@ -376,7 +385,7 @@ struct pmcount_ring_reader {
 
 /* Skip a record whose type you do not know. Any record may grow at its end. */
 enum pmcount_record_type {
-	PMCOUNT_RECORD_SAMPLE = 1,     /* struct pmcount_sample */
+	PMCOUNT_RECORD_SAMPLE = 1,     /* struct pmcount_sample, or pmcount_member_sample */
 	PMCOUNT_RECORD_THROTTLE = 2,   /* struct pmcount_throttle_record */
 	PMCOUNT_RECORD_UNTHROTTLE = 3, /* struct pmcount_throttle_record */
 	PMCOUNT_RECORD_LOST = 4,       /* struct pmcount_lost_record */
@@ -403,7 +412,7 @@ enum pmcount_mode {
 #define PMCOUNT_RECORD_F_PAUSED (1U << 3)
 /* THREAD_END: the thread lives on, uncounted, after a set-uid exec. */
 #define PMCOUNT_RECORD_F_DETACHED (1U << 4)
-/* THROTTLE: the kernel stopped the trigger; otherwise the budget ran out. */
+/* THROTTLE: the kernel's limit was reached; otherwise the budget ran out. */
 #define PMCOUNT_RECORD_F_BY_KERNEL (1U << 5)
 /* SAMPLE: the call chain had more frames than there was room for. */
 #define PMCOUNT_RECORD_F_TRUNCATED (1U << 6)
@@ -460,6 +469,28 @@ struct pmcount_sample {
 };
 
 /**
+ * struct pmcount_member_sample - one overflow of a member, under PMCOUNT_CONFIG_INDEPENDENT
+ * @header: PMCOUNT_RECORD_SAMPLE
+ * @who: the thread, the CPU or the cgroup that was counted for
+ * @ip: as in struct pmcount_sample
+ * @weight: how many events the sample stands for. Periods are drawn at random, and
+ *	this is the mean for the one that ended, plus any that a late interrupt passed
+ *	over. So the weights in any piece of code add up, on average, to its count.
+ * @member: its index
+ * @reserved: zero
+ * @fields: the chosen PMCOUNT_FIELD_*
+ */
+struct pmcount_member_sample {
+	struct pmcount_record header;
+	struct pmcount_who who;
+	__aligned_u64 ip;
+	__aligned_u64 weight;
+	__u32 member;
+	__u32 reserved;
+	__aligned_u64 fields[];
+};
+
+/**
  * struct pmcount_thread_record - a thread's final values, or its present ones
  * @header: PMCOUNT_RECORD_THREAD_END or PMCOUNT_RECORD_SNAPSHOT
  * @who: the owner of @values. A snapshot that races with the thread's end may
@@ -480,7 +511,7 @@ struct pmcount_thread_record {
  * struct pmcount_throttle_record - sampling on this CPU became, or ceased to be, throttled
  * @header: PMCOUNT_RECORD_THROTTLE or PMCOUNT_RECORD_UNTHROTTLE; the two alternate
  * @who: the thread that was running
- * @period: the trigger's period from here on; 0 if it has none
+ * @period: from here on, of the event that overflowed; 0 if none did
  * @duration: UNTHROTTLE: how long targets ran throttled in this span. The span
  *	itself ends only at this CPU's next unthrottled sample, a thread's end
  *	or a pause, so it may include time in which no target ran.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Enough of the kernel to run module/ring.c, throttle.c and period.c in one thread of a
+ * Enough of the kernel to run the module's ring, throttle, period and state in one thread of a
  * test. The kernel headers that they include are empty files, made by module.mk.
  */
 #ifndef PMCOUNT_TESTS_KERNEL_SHIM_H
@@ -37,14 +37,17 @@ typedef __s64 s64;
 #define smp_store_release(p, value) (*(p) = (value))
 #define container_of(p, type, member) ((type *)((char *)(p) - __builtin_offsetof(type, member)))
 
+#define U64_MAX UINT64_MAX
+#define BIT(n) (1U << (n))
 #define BIT_ULL(n) (1ULL << (n))
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
+#define max3(a, b, c) max(max(a, b), c)
 #define min_t(type, a, b) min((type)(a), (type)(b))
 #define max_t(type, a, b) max((type)(a), (type)(b))
 #define clamp_t(type, x, low, high) min_t(type, max_t(type, x, low), high)
 #define mul_u64_u32_shr(a, b, shift) ((u64)((unsigned __int128)(a) * (b) >> (shift)))
-#define upper_32_bits(x) ((u32)((x) >> 32))
+#define fls64(x) ((x) ? 64 - __builtin_clzll(x) : 0)
 #define fls(x) ((x) ? 32 - __builtin_clz(x) : 0)
 #define div_u64(a, b) ((u64)(a) / (u32)(b))
 #define div64_u64(a, b) ((u64)(a) / (u64)(b))

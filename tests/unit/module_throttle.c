@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Properties of the module's budget and periods, with a simulated trigger. */
+/* Properties of the module's budget and periods, with a simulated event. */
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -38,18 +38,34 @@ static u64 spread(u32 bits)
 
 static void begin(struct pmcount_config config, bool synchronous, u64 period)
 {
-	run = (struct run){ .seed = run.seed };
-	assert_int_equal(pmcount_budget_init(&run.budget, &config, synchronous), 0);
-	pmcount_period_init(&run.period, period, config.frequency, seeded_next(&run.seed));
+	enum pmcount_distribution distribution = config.frequency ? PMCOUNT_PERIOD_NARROW :
+								    PMCOUNT_PERIOD_FIXED;
+
+	run = (struct run){ .seed = run.seed, .state.synchronous = synchronous };
+	assert_int_equal(pmcount_budget_init(&run.budget, &config, !synchronous, synchronous), 0);
+	if (config.flags & PMCOUNT_CONFIG_INDEPENDENT)
+		distribution = PMCOUNT_PERIOD_WIDE;
+	pmcount_period_init(&run.period, period, synchronous ? 1 : PMCOUNT_MIN_HW_PERIOD,
+			    run.budget.wanted, distribution, seeded_next(&run.seed));
+}
+
+/* An overflow now, which ends a period with that @mean. Returns whether it makes a sample. */
+static bool overflow(u64 mean, u64 missed)
+{
+	struct pmcount_overflow facts = { run.now, { run.count, run.now }, mean, missed, false };
+
+	return (!missed && pmcount_throttle_pass(&run.state, &run.period, &run.budget, run.now)) ||
+	       pmcount_throttle(&run.state, &run.period, &run.budget, &facts);
 }
 
 /* Up to the next overflow, when each event takes @event_time. */
-static void count_period(double event_time)
+static bool count_period(double event_time)
 {
-	u64 events = pmcount_period_next(&run.period);
+	u64 mean = run.period.mean, events = pmcount_period_next(&run.period);
 
 	run.count += events;
 	run.now += (u64)((double)events * event_time + 0.5);
+	return overflow(mean, 0);
 }
 
 static u64 stretch_steadily(double event_time, u32 overflows)
@@ -57,9 +73,7 @@ static u64 stretch_steadily(double event_time, u32 overflows)
 	u64 samples = 0;
 
 	while (overflows--) {
-		count_period(event_time);
-		samples += pmcount_budget_spend(&run.budget, &run.state, run.now);
-		pmcount_period_stretch(&run.period, &run.budget, run.count, run.now);
+		samples += count_period(event_time);
 		assert_in_range(run.period.mean, run.period.least, INT64_MAX);
 	}
 	return samples;
@@ -107,13 +121,15 @@ static void stretch_settles_below_the_kernels_limit_and_returns(void **state)
 static void a_stretched_period_never_overflows(void **state)
 {
 	for (int i = 0; i < 1000 * NR_SEEDS; i++) {
-		struct pmcount_rate_mark mark = { .valid = true };
+		struct pmcount_progress start = {};
 		u64 count = spread(63), elapsed = spread(62) - 1;
-		u32 interval = NSEC_PER_SEC / spread(29);
-		double period = (double)measure(&mark, interval, count, elapsed);
-		double exact = fmin((double)count * interval / (double)elapsed, MAX_PERIOD);
+		u64 interval = NSEC_PER_SEC / spread(29) * (1 + below(PMCOUNT_MAX_MEMBERS));
+		double period = (double)measure(
+			&start, &(struct pmcount_progress){ count, elapsed }, interval);
+		double exact = fmin((double)count * (double)interval / (double)elapsed,
+				    PMCOUNT_MAX_PERIOD);
 
-		assert_true(period <= MAX_PERIOD);
+		assert_true(period <= PMCOUNT_MAX_PERIOD);
 		if (elapsed > count >> 16)
 			assert_true(period <= exact * 1.001 + 1 && period + 1 >= exact * 0.999);
 	}
@@ -133,7 +149,7 @@ static void an_enforced_budget_is_exceeded_by_no_more_than_its_burst(void **stat
 		for (int step = 0; step < 2000; step++) {
 			bits = below(40) ? bits : 1 + below(32);
 			run.now += spread(bits);
-			if (!pmcount_budget_spend(&run.budget, &run.state, run.now)) {
+			if (!overflow(run.period.mean, 0)) {
 				refused++;
 				continue;
 			}
@@ -149,12 +165,8 @@ static double sample_at_frequency(double event_time, u32 overflows)
 {
 	u64 start = run.now;
 
-	for (u32 i = 0; i < overflows; i++) {
+	for (u32 i = 0; i < overflows; i++)
 		count_period(event_time);
-		if (!--run.period.until_adjust || run.now >= run.period.adjust_by)
-			pmcount_period_adjust(&run.period, &run.budget, run.count, run.now,
-					      run.now);
-	}
 	return overflows * 1e9 / (double)(run.now - start);
 }
 
@@ -164,13 +176,14 @@ static void a_frequency_is_met_again_after_a_leap_in_the_rate(void **state)
 		u32 frequency = 10 + spread(13);
 
 		begin((struct pmcount_config){ .frequency = frequency }, false, 4096);
-		run.period.random = below(2);
+		run.period.distribution = PMCOUNT_PERIOD_NARROW + below(3);
+		run.budget.trigger = run.period.distribution != PMCOUNT_PERIOD_WIDE;
 		for (int leap = 0; leap < 3; leap++) {
 			double event_time = 0.1 * (double)spread(11);
 
 			sample_at_frequency(event_time, 3 * MAX_ADJUST_EVERY);
 			assert_float_equal(sample_at_frequency(event_time, 4000) / frequency, 1,
-					   run.period.random ? 0.08 : 0.005);
+					   pmcount_period_per_thread(&run.period) ? 0.005 : 0.08);
 		}
 	}
 }
@@ -188,7 +201,7 @@ static void the_logarithm_is_the_c_librarys(void **state)
 static void random_periods_have_no_memory(void **state)
 {
 	begin((struct pmcount_config){ .frequency = 4000 }, false, 1000000);
-	run.period.random = true;
+	run.period.distribution = PMCOUNT_PERIOD_EXPONENTIAL;
 	for (u64 passed = 0; passed <= 3000000; passed += 250000) {
 		u64 left = 0, found = 0;
 
@@ -202,23 +215,122 @@ static void random_periods_have_no_memory(void **state)
 	}
 }
 
-static void periods_are_random_only_with_many_switches_and_room_in_the_budget(void **state)
-{
-	static const struct {
-		u32 max_rate, switches;
-		bool before, after;
-	} cases[] = {
-		{ 0, 128, false, false }, { 0, 129, false, true },     { 0, 65, true, true },
-		{ 0, 64, true, false },	  { 16000, 999, false, true }, { 15000, 999, true, false },
-	};
+static const struct pmcount_config independent = { .flags = PMCOUNT_CONFIG_INDEPENDENT };
 
-	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
-		begin((struct pmcount_config){ .frequency = 4000, .max_rate = cases[i].max_rate },
-		      false, 4096);
-		run.period.random = cases[i].before;
-		run.period.switches = cases[i].switches;
-		pmcount_period_choose_rule(&run.period, &run.budget);
-		assert_int_equal(run.period.random, cases[i].after);
+/* @hits of @trials, where each had the chance @p: within five standard errors. */
+static void assert_chance(u64 hits, u64 trials, double p)
+{
+	assert_true(fabs((double)hits - p * (double)trials) <=
+		    5 * sqrt(p * (1 - p) * (double)trials));
+}
+
+static void every_event_has_the_same_chance_from_the_first_on(void **state)
+{
+	for (u64 mean = 1; mean <= 12; mean++) {
+		u64 hits[40] = {};
+
+		begin(independent, true, mean);
+		for (int i = 0; i < 20000; i++) {
+			for (u64 at = pmcount_period_rest(&run.period); at < 40;
+			     at += pmcount_period_next(&run.period))
+				hits[at]++;
+		}
+		for (int at = 1; at < 40; at++)
+			assert_chance(hits[at], 20000, 1.0 / (double)mean);
+	}
+}
+
+/* The event is parked at its second overflow in another task's turn, whenever that has two. */
+static void parking_for_unmeasured_tasks_favours_no_part_of_a_turn(void **state)
+{
+	for (u64 away = 500; away <= 9000; away += 500) {
+		u64 hits[4] = {}, left;
+
+		begin(independent, false, 1000);
+		left = pmcount_period_rest(&run.period);
+		for (int i = 0; i < 20000; i++) {
+			for (; left <= 1000; left += pmcount_period_next(&run.period))
+				hits[(left - 1) / 250]++;
+			left -= 1000;
+			if (left <= away)
+				left += pmcount_period_next(&run.period);
+			left = left > away ? left - away :
+					     pmcount_period_pass(&run.period, 0, away - left);
+		}
+		for (int quarter = 0; quarter < 4; quarter++)
+			assert_chance(hits[quarter], 20000, 0.25);
+	}
+}
+
+/*
+ * Two phases count as many events each, and one takes four times as long. Like hardware, the
+ * simulation has loaded the next period before an overflow is handled.
+ */
+static void weights_follow_the_counts_of_phases_under_any_budget(void **state)
+{
+	for (int i = 0; i < 100; i++) {
+		struct pmcount_config config = independent;
+		u64 phase = 1000 + spread(24), weights[2] = {}, means[2], lengths[2];
+
+		config.frequency = below(2) ? 4000 : 0;
+		config.max_rate = below(2) ? 500 + spread(14) : 0;
+		begin(config, false, 20000);
+		for (int k = 0; k < 2; k++) {
+			means[k] = run.period.mean;
+			lengths[k] = pmcount_period_next(&run.period);
+		}
+		for (int n = 0; n < 40000 || run.count < 200 * phase; n++) {
+			u64 rest, slow;
+
+			run.count += lengths[n % 2];
+			rest = run.count % (2 * phase);
+			slow = run.count / (2 * phase) * phase + (rest > phase ? rest - phase : 0);
+			run.now = run.count + 3 * slow;
+			weights[rest > phase] += means[n % 2];
+			overflow(means[n % 2], 0);
+			means[n % 2] = run.period.mean;
+			lengths[n % 2] = pmcount_period_next(&run.period);
+		}
+		for (int k = 0; k < 2; k++)
+			assert_float_equal((double)weights[k] / (double)run.count, 0.5, 0.015);
+	}
+}
+
+static void members_together_stay_within_the_budget(void **state)
+{
+	for (int i = 0; i < NR_SEEDS; i++) {
+		struct pmcount_config config = independent;
+		u32 members = 1 + below(PMCOUNT_MAX_MEMBERS);
+		double rate;
+
+		config.max_rate = spread(14);
+		begin(config, false, PMCOUNT_MIN_HW_PERIOD);
+		pmcount_budget_init(&run.budget, &config, members, 0);
+		sample_at_frequency(1, 100);
+		rate = members * sample_at_frequency(1, 4000);
+		assert_true(rate <= config.max_rate && rate >= 0.7 * config.max_rate);
+		assert_true(run.state.slowed);
+	}
+}
+
+/* Each interrupt counts @cost events, and takes too long for any budget to notice. */
+static void an_event_that_counts_its_own_interrupts_leaves_time_for_others(void **state)
+{
+	for (int i = 0; i < NR_SEEDS; i++) {
+		struct pmcount_config config = { .flags = below(2) ? independent.flags : 0,
+						 .kernel_rate = 100000 };
+		u64 cost = 1000 + spread(16), useful = 0;
+
+		begin(config, false, PMCOUNT_MIN_HW_PERIOD);
+		for (int n = 0; n < 5000; n++) {
+			u64 mean = run.period.mean, length = pmcount_period_next(&run.period);
+
+			useful += length > cost ? length - cost : 0;
+			run.count += max(length, cost);
+			run.now += 20 * max(length, cost);
+			overflow(mean, length < cost ? cost - length : 0);
+		}
+		assert_true(useful > run.count / 4);
 	}
 }
 
@@ -232,7 +344,11 @@ int main(void)
 		cmocka_unit_test(a_frequency_is_met_again_after_a_leap_in_the_rate),
 		cmocka_unit_test(the_logarithm_is_the_c_librarys),
 		cmocka_unit_test(random_periods_have_no_memory),
-		cmocka_unit_test(periods_are_random_only_with_many_switches_and_room_in_the_budget),
+		cmocka_unit_test(every_event_has_the_same_chance_from_the_first_on),
+		cmocka_unit_test(parking_for_unmeasured_tasks_favours_no_part_of_a_turn),
+		cmocka_unit_test(weights_follow_the_counts_of_phases_under_any_budget),
+		cmocka_unit_test(members_together_stay_within_the_budget),
+		cmocka_unit_test(an_event_that_counts_its_own_interrupts_leaves_time_for_others),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

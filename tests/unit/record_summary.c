@@ -103,7 +103,7 @@ static void skipped_overflows_are_counted(void **state)
 	(void)state;
 	assert_false(says("skipped"));
 	totals.skipped = 17;
-	assert_true(says("17 overflows were skipped"));
+	assert_true(says("17 skipped"));
 	assert_false(says("lower -c"));
 }
 

@@ -56,10 +56,35 @@ static bool is_clock(const struct pmcount_event *event)
 	       (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+static bool samples(const struct pmcount_session *session)
+{
+	return session->trigger || session->options[PMCOUNT_OPT_INDEPENDENT];
+}
+
+static bool are_same(const struct pmcount_event *a, const struct pmcount_event *b)
+{
+	size_t count = pmcount_event_nr_attrs(a);
+	bool same = count == pmcount_event_nr_attrs(b);
+
+	for (size_t i = 0; i < count && same; i++)
+		same = !memcmp(pmcount_event_attr(a, i), pmcount_event_attr(b, i),
+			       sizeof(struct perf_event_attr));
+	return same;
+}
+
+static bool trigger_needs_counter(const struct pmcount_session *session)
+{
+	bool needs = session->trigger && !is_software(session->trigger);
+
+	for (size_t i = 0; i < session->nr_members && needs; i++)
+		needs = !are_same(session->trigger, session->members[i]);
+	return needs;
+}
+
 static int check_fit(const struct pmcount_session *session)
 {
 	const struct pmcount_event *events[PMCOUNT_MAX_MEMBERS + 1];
-	bool trigger = session->trigger && !is_software(session->trigger);
+	bool trigger = trigger_needs_counter(session);
 	size_t count = 0;
 	int fit;
 
@@ -73,12 +98,6 @@ static int check_fit(const struct pmcount_session *session)
 	if (fit < 0 || (size_t)fit == count)
 		return fit < 0 ? fit : 0;
 
-	if (trigger && fit == 1 &&
-	    !strcmp(pmcount_event_name(events[0]), pmcount_event_name(events[1])))
-		return pmc_fail(ENOSPC,
-				"only one free counter can count %s, so it cannot be both the "
-				"trigger and a member: put another event first, such as cpu-clock",
-				pmcount_event_name(events[0]));
 	return pmc_fail(ENOSPC,
 			"only %d of the %zu hardware events fit on the free counters%s: "
 			"count fewer together%s",
@@ -90,32 +109,51 @@ static int check_fit(const struct pmcount_session *session)
 				"");
 }
 
-/* A clock's rate is known, so its frequency is simply a period. */
-static int choose_period(struct pmcount_session *session, struct pmcount_config *config)
+/* The period that was asked for or, under a frequency, where each CPU begins. */
+static uint64_t first_period(const struct pmcount_session *session,
+			     const struct pmcount_event *event)
 {
 	uint64_t frequency = session->options[PMCOUNT_OPT_FREQUENCY];
-	const struct pmcount_event *trigger = session->trigger;
 
-	session->period = session->options[PMCOUNT_OPT_PERIOD];
-	if (!frequency) {
-		if (is_software(trigger) || session->period >= PMCOUNT_MIN_HW_PERIOD)
-			return 0;
-		return pmc_fail(ERANGE, "the period of %s must be at least %d, not %" PRIu64,
-				pmcount_event_name(trigger), PMCOUNT_MIN_HW_PERIOD,
-				session->period);
-	}
-	if (is_clock(trigger)) {
-		session->period = 1000000000 / frequency;
+	if (!frequency)
+		return session->options[PMCOUNT_OPT_PERIOD];
+	if (is_clock(event))
+		return 1000000000 / frequency;
+	return is_software(event) ? 1 : FIRST_HARDWARE_PERIOD;
+}
+
+static int check_period(const struct pmcount_session *session, const struct pmcount_event *event)
+{
+	if (is_software(event) || first_period(session, event) >= PMCOUNT_MIN_HW_PERIOD)
 		return 0;
+	return pmc_fail(ERANGE, "the period of %s must be at least %d, not %" PRIu64,
+			pmcount_event_name(event), PMCOUNT_MIN_HW_PERIOD,
+			first_period(session, event));
+}
+
+static int check_sampling(const struct pmcount_session *session, struct pmcount_config *config)
+{
+	bool freeze = config->throttle == PMCOUNT_THROTTLE_FREEZE;
+	const struct pmcount_event *trigger = session->trigger;
+	int result = 0;
+
+	/* A clock's rate is known, so as a trigger its frequency is simply a period. */
+	if (!trigger || !is_clock(trigger))
+		config->frequency = (uint32_t)session->options[PMCOUNT_OPT_FREQUENCY];
+	if (session->options[PMCOUNT_OPT_INDEPENDENT]) {
+		if (trigger || freeze)
+			return pmc_fail(EINVAL, "members that sample by themselves take neither a "
+						"trigger nor freeze");
+		for (size_t i = 0; i < session->nr_members && !result; i++)
+			result = check_period(session, session->members[i]);
+		return result;
 	}
-	if (config->throttle == PMCOUNT_THROTTLE_FREEZE)
+	if (freeze && config->frequency)
 		return pmc_fail(EINVAL,
 				"freeze keeps the period of %s fixed: give a period, "
 				"not a frequency",
 				pmcount_event_name(trigger));
-	session->period = is_software(trigger) ? 1 : FIRST_HARDWARE_PERIOD;
-	config->frequency = (uint32_t)frequency;
-	return 0;
+	return check_period(session, trigger);
 }
 
 static uint64_t choose_flags(const struct pmcount_session *session, const struct request *request)
@@ -129,7 +167,7 @@ static uint64_t choose_flags(const struct pmcount_session *session, const struct
 		flags |= PMCOUNT_CONFIG_INHERIT;
 	if (options[PMCOUNT_OPT_ON_EXEC])
 		flags |= PMCOUNT_CONFIG_ON_EXEC;
-	if (options[PMCOUNT_OPT_PER_THREAD] || session->trigger)
+	if (options[PMCOUNT_OPT_PER_THREAD] || samples(session))
 		flags |= PMCOUNT_CONFIG_PER_THREAD;
 	/* A thread that only counts itself reads its totals before it ends. */
 	if (flags || request->tid)
@@ -147,7 +185,7 @@ static int describe(struct pmcount_session *session, const struct request *reque
 		.nr_members = (uint32_t)session->nr_members,
 		.clock = (uint32_t)options[PMCOUNT_OPT_CLOCK],
 	};
-	if (session->trigger || (config->flags & PMCOUNT_CONFIG_PER_THREAD)) {
+	if (samples(session) || (config->flags & PMCOUNT_CONFIG_PER_THREAD)) {
 		config->ring_size = options[PMCOUNT_OPT_RING_PAGES] * sysconf(_SC_PAGESIZE);
 		config->watermark = (uint32_t)options[PMCOUNT_OPT_WATERMARK];
 		if (config->watermark > config->ring_size / 2)
@@ -155,8 +193,9 @@ static int describe(struct pmcount_session *session, const struct request *reque
 					"the watermark can be at most half a ring: %u bytes",
 					config->ring_size / 2);
 	}
-	if (!session->trigger)
+	if (!samples(session))
 		return 0;
+	config->flags |= options[PMCOUNT_OPT_INDEPENDENT] ? PMCOUNT_CONFIG_INDEPENDENT : 0;
 	config->fields = options[PMCOUNT_OPT_FIELDS];
 	config->fields |= options[PMCOUNT_OPT_REGS_USER] ? PMCOUNT_FIELD_REGS_USER : 0;
 	config->fields |= options[PMCOUNT_OPT_STACK_USER] ? PMCOUNT_FIELD_STACK_USER : 0;
@@ -172,7 +211,7 @@ static int describe(struct pmcount_session *session, const struct request *reque
 	config->kernel_rate = read_sysctl("perf_event_max_sample_rate");
 	if (config->throttle == PMCOUNT_THROTTLE_FREEZE)
 		config->fields |= PMCOUNT_FIELD_RUN_TIME;
-	return choose_period(session, config);
+	return check_sampling(session, config);
 }
 
 /* The failures that both CONFIGURE and ATTACH have. */
@@ -220,22 +259,11 @@ static int configure(struct pmcount_session *session, const struct request *requ
 		result = check_fit(session);
 	if (result)
 		return result;
-	if ((config.flags & ~session->info.flags) || (config.fields & ~session->info.fields) ||
-	    (config.clock == PMCOUNT_CLOCK_MONOTONIC &&
-	     !(session->info.features & PMCOUNT_FEATURE_CLOCK_MONOTONIC)))
+	if (config.fields & ~session->info.fields)
 		return pmc_fail(EOPNOTSUPP,
-				"the loaded module (%.16s) lacks something that was asked of "
-				"libpmcount %s: 'sudo rmmod pmcount; sudo modprobe pmcount' loads "
-				"the installed one",
-				session->info.version, PMCOUNT_VERSION);
-
-	result = ioctl(session->fd, PMCOUNT_IOC_CONFIGURE, &config);
-	/* An old module refuses this flag where kprobes are off. */
-	if (result && errno == EOPNOTSUPP && (config.flags & PMCOUNT_CONFIG_WATCH_EXITS)) {
-		config.flags &= ~(uint64_t)PMCOUNT_CONFIG_WATCH_EXITS;
-		result = ioctl(session->fd, PMCOUNT_IOC_CONFIGURE, &config);
-	}
-	if (result)
+				"samples cannot have the fields %#llx on this kernel and machine",
+				(unsigned long long)(config.fields & ~session->info.fields));
+	if (ioctl(session->fd, PMCOUNT_IOC_CONFIGURE, &config))
 		return explain(errno, &config, "configure the session");
 	session->config = config;
 	session->configured = true;
@@ -261,11 +289,12 @@ static int add_descriptor(struct request *request, const struct pmcount_event *e
 	return 0;
 }
 
-static void ask_for_samples(const struct pmcount_session *session, struct perf_event_attr *attr)
+static void ask_for_samples(const struct pmcount_session *session,
+			    const struct pmcount_event *event, struct perf_event_attr *attr)
 {
 	uint64_t fields = session->config.fields;
 
-	attr->sample_period = session->period;
+	attr->sample_period = first_period(session, event);
 	attr->sample_type = (fields & PMCOUNT_FIELD_CALLCHAIN ? PERF_SAMPLE_CALLCHAIN : 0) |
 			    (fields & PMCOUNT_FIELD_REGS_USER ? PERF_SAMPLE_REGS_USER : 0) |
 			    (fields & PMCOUNT_FIELD_STACK_USER ? PERF_SAMPLE_STACK_USER : 0);
@@ -287,8 +316,8 @@ static int add_role(const struct pmcount_session *session, struct request *reque
 		if (request->cpu >= 0 && !pmcount_event_on_cpu(event, i, request->cpu))
 			continue;
 		attr = *pmcount_event_attr(event, i);
-		if (role == PMCOUNT_ROLE_TRIGGER)
-			ask_for_samples(session, &attr);
+		if (role == PMCOUNT_ROLE_TRIGGER || session->options[PMCOUNT_OPT_INDEPENDENT])
+			ask_for_samples(session, event, &attr);
 		result = add_descriptor(request, event, &attr, role);
 	}
 	if (result || request->count > before || role == PMCOUNT_ROLE_TRIGGER)
@@ -325,6 +354,8 @@ static int explain_attach(const struct pmcount_session *session, const struct re
 				"%s cannot be in a pmcount group: only counters of the "
 				"core's own PMU and software events can",
 				name);
+	case EPROTONOSUPPORT:
+		return pmc_refuse_driver(name);
 	case EACCES:
 		return pmc_fail(code,
 				"a security module forbids reading or controlling %s: its "
@@ -398,11 +429,8 @@ int pmcount_session_add_cgroup(struct pmcount_session *session, int directory)
 	int fd, result;
 
 	if (!(session->info.features & PMCOUNT_FEATURE_CGROUPS))
-		return pmc_fail(
-			EOPNOTSUPP,
-			"cannot measure cgroups: either the kernel lacks CONFIG_CGROUP_PERF, "
-			"or the loaded module is old and 'sudo rmmod pmcount; sudo modprobe "
-			"pmcount' loads the installed one");
+		return pmc_fail(EOPNOTSUPP,
+				"cannot measure cgroups: the kernel lacks CONFIG_CGROUP_PERF");
 	fd = pmc_cgroup_open(directory);
 	if (fd < 0)
 		return fd;

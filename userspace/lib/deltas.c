@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "deltas.h"
 #include "error.h"
@@ -39,7 +40,7 @@ bool pmc_deltas_make_hot(struct pmc_deltas *deltas, uint64_t id)
 {
 	struct pmc_thread *thread = deltas->nr_buckets ? *find(deltas, id) : NULL;
 
-	if (!thread || thread->paused)
+	if (!thread)
 		return false;
 	deltas->hot = thread;
 	deltas->hot_id = id;
@@ -79,48 +80,27 @@ void pmc_deltas_free(struct pmc_deltas *deltas)
 	free(deltas->buckets);
 }
 
-/*
- * Whether the interval that a record ends lies in a pause. A thread's own snapshots
- * say so, as they come a little before the session's flag changes; the flag speaks
- * for a thread that was born since.
- */
-static bool in_pause(const struct pmc_thread *thread, uint32_t flags, enum pmc_snapshot why)
-{
-	return thread->paused || why == PMC_SNAPSHOT_START ||
-	       ((flags & PMCOUNT_RECORD_F_PAUSED) && !thread->resumed);
-}
-
 static void subtract(const struct pmc_deltas *deltas, struct pmc_thread *thread,
-		     struct pmcount_item *item, enum pmc_snapshot why)
+		     struct pmcount_item *item)
 {
 	const struct pmcount_thread_record *whole = (const void *)item->record;
 	const struct pmcount_sample *sample = (const void *)item->record;
-	size_t count = deltas->nr_members;
-	uint64_t *latest = thread->words, *in_pauses = latest + count + 1, run_time;
 	bool is_sample = item->record->type == PMCOUNT_RECORD_SAMPLE;
 	const __u64 *values = is_sample ? sample->values : whole->values;
-	bool paused = in_pause(thread, item->flags, why);
+	uint64_t *latest = thread->words, run_time;
+	size_t count = deltas->nr_members;
 
-	if (paused)
-		item->flags |= PMCOUNT_RECORD_F_GAP;
 	for (size_t i = 0; i < count; i++) {
 		item->deltas[i] = pmc_advance(&latest[i], values[i]);
-		in_pauses[i] += paused ? item->deltas[i] : 0;
-		item->counts[i] = latest[i] - in_pauses[i];
+		item->counts[i] = latest[i];
 	}
 	if (is_sample)
 		run_time = deltas->run_time ? values[count] : 0;
 	else
 		run_time = whole->run_time;
 	run_time = pmc_advance(&latest[count], run_time);
-	in_pauses[count] += paused ? run_time : 0;
 	item->run_time = deltas->run_time ? run_time : 0;
-	item->total_run_time = latest[count] - in_pauses[count];
-
-	if (why != PMC_SNAPSHOT_PLAIN) {
-		thread->paused = why == PMC_SNAPSHOT_PAUSE;
-		thread->resumed = why == PMC_SNAPSHOT_START;
-	}
+	item->total_run_time = latest[count];
 }
 
 /* Fill in the counts alone, and leave @thread as it is. */
@@ -128,17 +108,11 @@ static void peek(const struct pmc_deltas *deltas, const struct pmc_thread *threa
 		 struct pmcount_item *item)
 {
 	const struct pmcount_thread_record *record = (const void *)item->record;
-	bool paused = in_pause(thread, item->flags, PMC_SNAPSHOT_PEEK);
 	size_t count = deltas->nr_members;
 
-	for (size_t i = 0; i <= count; i++) {
-		uint64_t value = thread->words[i];
-
-		if (!paused)
-			pmc_advance(&value, i < count ? record->values[i] : record->run_time);
-		*(i < count ? &item->counts[i] :
-			      &item->total_run_time) = value - thread->words[count + 1 + i];
-	}
+	for (size_t i = 0; i < count; i++)
+		item->counts[i] = MAX(thread->words[i], record->values[i]);
+	item->total_run_time = MAX(thread->words[count], record->run_time);
 	memset(item->deltas, 0, sizeof(item->deltas));
 	item->run_time = 0;
 }
@@ -158,7 +132,11 @@ int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum 
 	uint64_t *ended = &deltas->ended[hash(who->id) % PMC_NR_ENDED];
 	struct pmc_thread **link, *thread;
 
+	if (deltas->independent && item->record->type == PMCOUNT_RECORD_SAMPLE)
+		return pmc_deltas_apply_hot(deltas, item, (const void *)item->record);
 	item->who = who;
+	if (why == PMC_SNAPSHOT_START)
+		item->flags |= PMCOUNT_RECORD_F_GAP;
 	if (deltas->nr_threads == deltas->nr_buckets && grow(deltas))
 		return -ENOMEM;
 	link = find(deltas, who->id);
@@ -167,19 +145,19 @@ int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum 
 		return item->record->type == PMCOUNT_RECORD_SAMPLE ? leave_out_gap(item) : 0;
 	}
 	if (!*link) {
-		*link = calloc(1, sizeof(**link) + 2 * (deltas->nr_members + 1) * sizeof(uint64_t));
+		*link = calloc(1, sizeof(**link) + (deltas->nr_members + 1) * sizeof(uint64_t));
 		if (!*link)
 			return pmc_no_memory();
 		(*link)->id = who->id;
 		deltas->nr_threads++;
 	}
 	thread = *link;
-	if (why == PMC_SNAPSHOT_PEEK)
+	if (why == PMC_SNAPSHOT_PEEK || deltas->independent)
 		peek(deltas, thread, item);
 	else
-		subtract(deltas, thread, item, why);
+		subtract(deltas, thread, item);
 	deltas->hot = thread;
-	deltas->hot_id = thread->paused ? 0 : thread->id;
+	deltas->hot_id = thread->id;
 
 	if (item->record->type == PMCOUNT_RECORD_THREAD_END) {
 		*ended = thread->id;

@@ -11,7 +11,6 @@
 enum pmc_snapshot {
 	PMC_SNAPSHOT_PLAIN,
 	PMC_SNAPSHOT_START,
-	PMC_SNAPSHOT_PAUSE,
 	PMC_SNAPSHOT_PEEK,
 };
 
@@ -19,16 +18,11 @@ enum pmc_snapshot {
  * struct pmc_thread - a live thread, or a CPU
  * @id: pmcount_who.id
  * @next: in its bucket
- * @paused: its latest snapshot of the two kinds was a pause's
- * @resumed: it was a start's
- * @words: for each member and then for the running time: first the latest
- *	values, and after those how much of each fell in pauses
+ * @words: the latest value of each member, and then the running time
  */
 struct pmc_thread {
 	uint64_t id;
 	struct pmc_thread *next;
-	bool paused;
-	bool resumed;
 	uint64_t words[];
 };
 
@@ -36,7 +30,9 @@ struct pmc_thread {
  * struct pmc_deltas - the state of all threads
  * @nr_members: the session's
  * @run_time: samples have PMCOUNT_FIELD_RUN_TIME
- * @hot_id: that of @hot, or 0 if its next sample needs more than a subtraction
+ * @independent: samples have weights, and no record has deltas
+ * @weighed: the member of the latest such sample
+ * @hot_id: that of @hot, or 0
  * @hot: the thread of the latest record
  * @buckets: a hash table
  * @nr_buckets: a power of two
@@ -46,6 +42,8 @@ struct pmc_thread {
 struct pmc_deltas {
 	size_t nr_members;
 	bool run_time;
+	bool independent;
+	uint32_t weighed;
 	uint64_t hot_id;
 	struct pmc_thread *hot;
 	struct pmc_thread **buckets;
@@ -74,7 +72,7 @@ static inline uint64_t pmc_advance(uint64_t *latest, uint64_t value)
 	return *latest - before;
 }
 
-/* Make the thread @id the hot one, if it is known and its next sample needs only a subtraction. */
+/* Make the thread @id the hot one, if it is known. */
 bool pmc_deltas_make_hot(struct pmc_deltas *deltas, uint64_t id);
 
 /* What pmc_deltas_apply() does, for nearly all samples. Returns false for the others. */
@@ -84,6 +82,15 @@ static inline bool pmc_deltas_apply_hot(struct pmc_deltas *deltas, struct pmcoun
 	size_t nr_members = deltas->nr_members, i = 0;
 	uint64_t *latest;
 
+	if (deltas->independent) {
+		const struct pmcount_member_sample *own = (const void *)sample;
+
+		item->who = &own->who;
+		item->deltas[deltas->weighed] = 0;
+		deltas->weighed = own->member % PMCOUNT_MAX_MEMBERS;
+		item->deltas[deltas->weighed] = own->weight;
+		return true;
+	}
 	if ((sample->header.flags & PMCOUNT_RECORD_F_GAP) ||
 	    (sample->who.id != deltas->hot_id && !pmc_deltas_make_hot(deltas, sample->who.id)))
 		return false;

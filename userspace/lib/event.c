@@ -105,6 +105,11 @@ unsigned int pmcount_event_group(const struct pmcount_event *event)
 	return event->group;
 }
 
+bool pmcount_event_sample_read(const struct pmcount_event *event)
+{
+	return event->sample_read;
+}
+
 double pmcount_event_scale(const struct pmcount_event *event)
 {
 	return event->scale;

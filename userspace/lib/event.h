@@ -20,6 +20,9 @@ bool pmc_event_on_some_cores(const struct pmcount_event *event);
 int pmc_event_open(const struct pmcount_event *event, const struct perf_event_attr *attr, pid_t tid,
 		   int cpu);
 
+/* Fail over the hardware event @name, whose PMU driver the module does not know. */
+int pmc_refuse_driver(const char *name);
+
 /* A descriptor that names the cgroup whose directory is open as @directory. */
 int pmc_cgroup_open(int directory);
 

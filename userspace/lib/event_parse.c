@@ -79,6 +79,7 @@ static void name_modifier(struct pmcount_event *event, char modifier)
 static void apply_modifiers(struct pmcount_event *event, const struct token *token)
 {
 	event->has_mode = has(token, 'u') || has(token, 'k') || has(token, 'h');
+	event->sample_read = has(token, 'S');
 	if (has(token, 'W'))
 		event->group = 0;
 	for (const char *modifier = COUNTING_MODIFIERS; *modifier; modifier++) {

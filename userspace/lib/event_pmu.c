@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "event_private.h"
@@ -191,4 +192,18 @@ void pmc_pmu_names(pmcount_name_fn *visit, void *context)
 	for (size_t i = 0; i < count; i++)
 		visit_aliases(&pmus[i], visit, context);
 	free(pmus);
+}
+
+int pmc_refuse_driver(const char *name)
+{
+	struct pmc_pmu cores[PMCOUNT_MAX_CORE_TYPES] = {};
+	struct utsname system = {};
+
+	pmc_core_pmus(cores);
+	uname(&system);
+	return pmc_fail(EPROTONOSUPPORT,
+			"pmcount does not know the driver of this machine's PMU ('%s' on %s), and "
+			"takes no hardware events from it: use perf for %s, or software events "
+			"such as cpu-clock",
+			cores[0].name, system.machine, name);
 }

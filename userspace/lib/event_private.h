@@ -34,6 +34,7 @@ struct pmcount_event {
 	unsigned int group;
 	bool has_modifiers; /* in its name */
 	bool has_mode;	    /* u, k or h */
+	bool sample_read;   /* S */
 	size_t nr_variants;
 	struct pmc_variant *variants;
 };

@@ -53,6 +53,8 @@ const struct pmcount_event *pmcount_events_get(const struct pmcount_events *even
 const char *pmcount_event_name(const struct pmcount_event *event);
 /* Events in one pair of braces share a number above 0; the others have 0. */
 unsigned int pmcount_event_group(const struct pmcount_event *event);
+/* Whether it was given :S, which asks that its group's first event sample them all. */
+bool pmcount_event_sample_read(const struct pmcount_event *event);
 /* What to multiply a count by, to get it in the event's unit. */
 double pmcount_event_scale(const struct pmcount_event *event);
 /* Such as "Joules", or "" for a plain number. */
@@ -153,14 +155,20 @@ void pmcount_self_close(struct pmcount_self *self);
 
 struct pmcount_session;
 
-/* Make a session without events or targets. ENOENT: the module is not loaded. */
+/*
+ * Make a session without events or targets. ENOENT: the module is not loaded.
+ * EPROTO: it is older than this library.
+ */
 struct pmcount_session *pmcount_session_open(void);
 /* End the session, and free its reader and rings. @session may be NULL. Keeps errno. */
 void pmcount_session_close(struct pmcount_session *session);
 
 /* Add a member, and return its index. The session keeps a copy of @event. */
 int pmcount_session_add(struct pmcount_session *session, const struct pmcount_event *event);
-/* Sample whenever @event has counted a period. Its own count is not reported. */
+/*
+ * Sample all members together whenever @event has counted a period. It needs a counter of its
+ * own only if no member is the same event.
+ */
 int pmcount_session_set_trigger(struct pmcount_session *session, const struct pmcount_event *event);
 /* The same by name: add all that @text lists, and if @sample, trigger on the first. */
 int pmcount_session_add_events(struct pmcount_session *session, const char *text, bool sample);
@@ -182,6 +190,8 @@ enum pmcount_option {
 	PMCOUNT_OPT_MAX_STACK = 11,
 	PMCOUNT_OPT_REGS_USER = 12,  /* perf's sample_regs_user; adds PMCOUNT_FIELD_REGS_USER */
 	PMCOUNT_OPT_STACK_USER = 13, /* bytes, a multiple of 8; adds PMCOUNT_FIELD_STACK_USER */
+	/* 1: in place of a trigger, each member samples by itself, which gives true profiles */
+	PMCOUNT_OPT_INDEPENDENT = 14,
 };
 
 /*
@@ -195,6 +205,7 @@ int pmcount_session_set(struct pmcount_session *session, enum pmcount_option opt
  * Measure the thread @tid; 0 is the caller. A session has threads or CPUs, not
  * both, and more may be added while it runs. ESRCH: the thread is gone. EEXIST:
  * it is counted already. ENOSPC: the events need more counters than there are.
+ * EPROTONOSUPPORT: the module takes no hardware events from this machine's PMU driver.
  */
 int pmcount_session_attach_thread(struct pmcount_session *session, pid_t tid);
 
@@ -274,7 +285,8 @@ struct pmcount_reader;
  * @flags: the record's. With PMCOUNT_RECORD_F_GAP the deltas are zero: the
  *	interval was frozen or paused.
  * @run_time: the running time that @deltas cover, if samples have PMCOUNT_FIELD_RUN_TIME
- * @deltas: each member's count since the previous record of this thread or CPU
+ * @deltas: each member's count since the previous record of this thread or CPU. Under
+ *	PMCOUNT_OPT_INDEPENDENT they are zero, but for a sample's weight in its member's place.
  * @counts: in an end or a snapshot: all that it has counted outside pauses
  * @total_run_time: the running time that @counts cover
  */

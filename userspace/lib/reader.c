@@ -111,6 +111,7 @@ static int set_up(struct pmcount_reader *reader, struct pmcount_session *session
 	reader->session = session;
 	reader->deltas.nr_members = session->nr_members;
 	reader->deltas.run_time = session->config.fields & PMCOUNT_FIELD_RUN_TIME;
+	reader->deltas.independent = session->config.flags & PMCOUNT_CONFIG_INDEPENDENT;
 	reader->idle.ring.reader = &reader->unused_tail;
 	reader->current = &reader->idle;
 	reader->sources = calloc(nr_cpus + 1, sizeof(*reader->sources));
@@ -138,7 +139,8 @@ struct pmcount_reader *pmcount_session_reader(struct pmcount_session *session)
 		return NULL;
 	}
 	if (!(session->config.flags & (PMCOUNT_CONFIG_CPUS | PMCOUNT_CONFIG_PER_THREAD))) {
-		pmc_set_error(EINVAL, "a reader needs a trigger, or PMCOUNT_OPT_PER_THREAD");
+		pmc_set_error(EINVAL,
+			      "a reader needs a session that samples, or PMCOUNT_OPT_PER_THREAD");
 		return NULL;
 	}
 	reader = calloc(1, sizeof(*reader));

@@ -51,6 +51,19 @@ static void explain_open(int code)
 		pmc_set_error(code, "cannot open %s: %s", PMCOUNT_DEVICE, strerror(code));
 }
 
+static int query_module(struct pmcount_session *session)
+{
+	const char *version = session->info.version;
+	int result = pmc_ioctl(session, PMCOUNT_IOC_INFO, &session->info, "query " PMCOUNT_DEVICE);
+
+	if (result || strverscmp(version, PMCOUNT_VERSION) >= 0)
+		return result;
+	return pmc_fail(EPROTO,
+			"the loaded module is version %s, older than libpmcount " PMCOUNT_VERSION
+			": reload it with 'sudo modprobe -r pmcount && sudo modprobe pmcount'",
+			version);
+}
+
 struct pmcount_session *pmcount_session_open(void)
 {
 	struct pmcount_session *session = calloc(1, sizeof(*session));
@@ -64,7 +77,7 @@ struct pmcount_session *pmcount_session_open(void)
 	session->fd = open(PMCOUNT_DEVICE, O_RDWR | O_CLOEXEC);
 	if (session->fd < 0)
 		explain_open(errno);
-	else if (!pmc_ioctl(session, PMCOUNT_IOC_INFO, &session->info, "query " PMCOUNT_DEVICE))
+	else if (!query_module(session))
 		return session;
 	pmcount_session_close(session);
 	return NULL;
@@ -166,6 +179,7 @@ static const struct {
 	[PMCOUNT_OPT_WATERMARK] = { "the watermark", 0, PMCOUNT_MAX_RING_SIZE / 2 },
 	[PMCOUNT_OPT_MAX_STACK] = { "the depth of call chains", 0, UINT16_MAX },
 	[PMCOUNT_OPT_REGS_USER] = { "the mask of user registers", 0, UINT64_MAX },
+	[PMCOUNT_OPT_INDEPENDENT] = { "independent sampling", 0, 1 },
 	[PMCOUNT_OPT_STACK_USER] = { "the size of the user stack", 0, MAX_STACK_USER },
 };
 
@@ -198,24 +212,25 @@ int pmcount_session_set(struct pmcount_session *session, enum pmcount_option opt
 	return 0;
 }
 
-/* The snapshot comes first, so that a thread which ends in between is on the right side of it. */
+/* The snapshots are taken while the session is paused, when the counts stand still. */
 static int set_running(struct pmcount_session *session, bool running)
 {
 	int result = 0;
 
 	if (session->configured && session->running == running)
 		return 0;
-	if (session->reader)
-		result = pmc_reader_snapshot(session->reader,
-					     running ? PMC_SNAPSHOT_START : PMC_SNAPSHOT_PAUSE);
+	if (running && session->reader)
+		result = pmc_reader_snapshot(session->reader, PMC_SNAPSHOT_START);
 	if (!result)
 		result = pmc_ioctl(session, running ? PMCOUNT_IOC_START : PMCOUNT_IOC_PAUSE, NULL,
 				   running ? "start" : "pause");
 	if (result)
 		return result;
+	if (!running && session->reader)
+		result = pmc_reader_snapshot(session->reader, PMC_SNAPSHOT_PLAIN);
 	session->running = running;
 	session->started = true;
-	return 0;
+	return result;
 }
 
 int pmcount_session_start(struct pmcount_session *session)
@@ -300,8 +315,6 @@ const char *pmcount_session_placement(const struct pmcount_session *session)
 {
 	if (session->config.flags & PMCOUNT_CONFIG_CPUS)
 		return "on each measured CPU throughout";
-	if (!(session->info.features & PMCOUNT_FEATURE_KEEP_COUNTERS))
-		return "on each measured thread, since the loaded module is an old one";
 	if (session->keeps_counters)
 		return "on each CPU, and kept there between the measured threads' turns";
 	return "on each CPU only while a measured thread runs there, since keeping them there "
@@ -312,7 +325,7 @@ const __u64 *pmcount_sample_field(const struct pmcount_session *session,
 				  const struct pmcount_sample *sample, uint64_t field)
 {
 	uint64_t fields = session->config.fields, before = fields & (field - 1);
-	size_t words = session->nr_members + __builtin_popcountll(before);
+	size_t words = __builtin_popcountll(before);
 
 	if (!(fields & field) || (field & (field - 1)))
 		return NULL;
@@ -320,5 +333,7 @@ const __u64 *pmcount_sample_field(const struct pmcount_session *session,
 		words += __builtin_popcountll(session->options[PMCOUNT_OPT_REGS_USER]);
 	if (before & PMCOUNT_FIELD_STACK_USER)
 		words += session->options[PMCOUNT_OPT_STACK_USER] / sizeof(uint64_t);
-	return &sample->values[words];
+	if (session->config.flags & PMCOUNT_CONFIG_INDEPENDENT)
+		return &((const struct pmcount_member_sample *)sample)->fields[words];
+	return &sample->values[session->nr_members + words];
 }

@@ -4,7 +4,7 @@
 
 #include "pmcount.h"
 
-#define PMC_NR_OPTIONS (PMCOUNT_OPT_STACK_USER + 1)
+#define PMC_NR_OPTIONS (PMCOUNT_OPT_INDEPENDENT + 1)
 
 /**
  * struct pmcount_session - the library's side of one open /dev/pmcount
@@ -18,7 +18,6 @@
  * @some_cores: a bit for each member that some type of core lacks
  * @trigger: a copy, or NULL
  * @options: by enum pmcount_option
- * @period: the trigger's, or where it begins
  * @info: the module's
  * @config: see @configured
  * @rings: one for each possible CPU, mapped on first use; NULL without rings
@@ -35,7 +34,6 @@ struct pmcount_session {
 	uint32_t some_cores;
 	struct pmcount_event *trigger;
 	uint64_t options[PMC_NR_OPTIONS];
-	uint64_t period;
 	struct pmcount_info info;
 	struct pmcount_config config;
 	struct pmcount_ring *rings;

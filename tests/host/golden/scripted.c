@@ -257,7 +257,7 @@ static struct pmcount_session {
 	struct pmcount_config config;
 	uint64_t per_ms[PMCOUNT_MAX_MEMBERS]; /* what each member counts */
 	uint64_t start;
-	bool sampling;
+	bool sampling, independent;
 	size_t next_step;
 } session;
 
@@ -322,6 +322,8 @@ int __wrap_pmcount_session_set(struct pmcount_session *unused, enum pmcount_opti
 		session.config.flags |= PMCOUNT_CONFIG_INHERIT;
 	else if (option == PMCOUNT_OPT_ON_EXEC && value)
 		session.config.flags |= PMCOUNT_CONFIG_ON_EXEC;
+	else if (option == PMCOUNT_OPT_INDEPENDENT)
+		session.sampling = session.independent = value;
 	else if (option == PMCOUNT_OPT_CLOCK)
 		session.config.clock = value;
 	else if (option == PMCOUNT_OPT_FIELDS)
@@ -478,7 +480,10 @@ int __wrap_pmcount_reader_next(struct pmcount_reader *unused, const struct pmcou
 	item.who = &((const struct pmcount_sample *)item.record)->who;
 	item.total_run_time = (step->tid == PID ? 900 : 300) * MS;
 	for (size_t i = 0; i < session.config.nr_members; i++) {
-		item.deltas[i] = 100 * session.per_ms[i];
+		/* Members that sample by themselves take turns. */
+		if (!session.independent || (step->type == PMCOUNT_RECORD_SAMPLE &&
+					     step->ms / 100 % session.config.nr_members == i))
+			item.deltas[i] = 100 * session.per_ms[i];
 		item.counts[i] = item.total_run_time / MS * session.per_ms[i];
 	}
 	*result = &item;

@@ -132,7 +132,7 @@ struct perfdata_sample {
 	uint32_t pid, tid;
 	uint64_t time;
 	uint32_t cpu, reserved;
-	uint64_t period; /* the member's delta; from version 2, never 0 */
+	uint64_t period; /* the member's weight or delta; from version 2, never 0 */
 };
 
 /* How each of the kernel's other records ends. */
@@ -282,7 +282,7 @@ struct perfdata_start {
 	uint64_t period;       /* as asked; 0 with a frequency */
 	uint64_t frequency;    /* as asked; 0 with a period */
 	uint64_t max_rate;     /* the budget in force; 0 for none */
-	uint64_t trigger_type; /* as in perf_event_attr; the first member's, except on s390 */
+	uint64_t trigger_type; /* as in perf_event_attr; the first member's */
 	uint64_t trigger_config;
 	uint64_t wall_time; /* CLOCK_REALTIME at the note's time */
 };

@@ -3,11 +3,11 @@
 #include "recorder.h"
 #include "util/proc.h"
 
-/* s390's counters cannot interrupt, and its sampling facility reports too late to read them. */
+/* The module takes no hardware events there. */
 #ifdef __s390__
-#define COUNTERS_INTERRUPT false
+#define HAS_HARDWARE_EVENTS false
 #else
-#define COUNTERS_INTERRUPT true
+#define HAS_HARDWARE_EVENTS true
 #endif
 
 /* The user registers that perf needs: for DWARF, and for the caller of a function with no frame. */
@@ -28,7 +28,7 @@
 /* Use cpu-clock only if cycles is unsupported. Attaching reports other errors. */
 static const char *default_event(void)
 {
-	if (!COUNTERS_INTERRUPT)
+	if (!HAS_HARDWARE_EVENTS)
 		return "cpu-clock";
 	if (event_is_supported("cycles"))
 		return "cycles";
@@ -51,30 +51,24 @@ static void choose_events(struct pmcount_events *events)
 	if (pmcount_events_count(events) > PMCOUNT_MAX_MEMBERS)
 		die("too many events: %zu, and a group takes at most %d",
 		    pmcount_events_count(events), PMCOUNT_MAX_MEMBERS);
-	if (!is_one_group(events))
-		notice("unlike perf, this samples the events as one group, whenever %s overflows; braces around them say so",
-		       pmcount_event_name(pmcount_events_get(events, 0)));
 	events_fall_back_to_user(events);
 	events_warn_of_clocks(events);
 }
 
-/* The first member, or else a clock with its modes, which is added to @spare. */
-static const struct pmcount_event *choose_trigger(const struct record_options *options,
-						  struct pmcount_events *spare)
+/* The event that samples them all, under :S or freeze; NULL if each samples by itself. */
+static const struct pmcount_event *choose_trigger(const struct record_options *options)
 {
-	const struct pmcount_event *first = pmcount_events_get(options->target->events, 0);
-	const struct perf_event_attr *attr;
+	const struct pmcount_events *events = options->target->events;
+	bool freeze = options->throttle == PMCOUNT_THROTTLE_FREEZE, together = false;
+	size_t count = pmcount_events_count(events);
 
-	if (COUNTERS_INTERRUPT || pmcount_event_kind(first) != PMCOUNT_EVENT_CORE)
-		return first;
-	must(event_try(first));
-	attr = pmcount_event_attr(first, 0);
-	must(pmcount_events_parse(spare, attr->exclude_kernel ? "cpu-clock:u" :
-					 attr->exclude_user   ? "cpu-clock:k" :
-								"cpu-clock"));
-	notice("this machine's counters cannot interrupt: cpu-clock sets when %s is sampled%s",
-	       pmcount_event_name(first), options->period ? ", and -c is in nanoseconds" : "");
-	return pmcount_events_get(spare, 0);
+	for (size_t i = 0; i < count; i++)
+		together |= pmcount_event_sample_read(pmcount_events_get(events, i));
+	if (together && !is_one_group(events))
+		die("with :S the first event samples all of them: put them in one pair of braces, as in '{a,b}:S'");
+	if (freeze && !together && count > 1)
+		die("--throttle freeze needs the first event to sample all of them: write them as '{a,b}:S'");
+	return together || freeze ? pmcount_events_get(events, 0) : NULL;
 }
 
 static void set_period(struct pmcount_session *session, const struct record_options *options,
@@ -133,9 +127,8 @@ static void set_stacks(struct pmcount_session *session, const struct record_opti
 		die("--call-graph dwarf works only on arm64 and x86-64: use -g");
 	must(pmcount_session_set(session, PMCOUNT_OPT_REGS_USER, user_regs(session, options)));
 	must(pmcount_session_set(session, PMCOUNT_OPT_STACK_USER, options->stack_size));
-	if (info->flags & PMCOUNT_CONFIG_MAX_STACK)
-		must(pmcount_session_set(session, PMCOUNT_OPT_MAX_STACK,
-					 MIN(sysctl_read("perf_event_max_stack", 0), UINT16_MAX)));
+	must(pmcount_session_set(session, PMCOUNT_OPT_MAX_STACK,
+				 MIN(sysctl_read("perf_event_max_stack", 0), UINT16_MAX)));
 	if (!(info->features & PMCOUNT_FEATURE_KERNEL_CALLCHAIN))
 		notice("the module cannot walk this kernel's stack: call chains will lack kernel callers");
 	if (!(info->features & PMCOUNT_FEATURE_USER_CALLCHAIN))
@@ -207,45 +200,50 @@ static struct perf_event_attr attr_for_file(const struct record_options *options
 }
 
 static void fill_header(struct perfdata_config *config, const struct record_options *options,
-			const struct pmcount_event *trigger, uint64_t regs)
+			bool independent, uint64_t regs)
 {
+	const struct pmcount_events *events = options->target->events;
+	const struct perf_event_attr *first = pmcount_event_attr(pmcount_events_get(events, 0), 0);
+	size_t count = pmcount_events_count(events);
+
 	config->start = (struct perfdata_start){
-		.version = PERFDATA_VERSION_FOR(pmcount_events_count(options->target->events)),
-		.flags = options->target->cgroups.list ? PERFDATA_START_F_CGROUPS : 0,
-		.nr_members = pmcount_events_count(options->target->events),
+		.version = independent ? PERFDATA_VERSION : PERFDATA_VERSION_FOR(count),
+		.flags = (options->target->cgroups.list ? PERFDATA_START_F_CGROUPS : 0) |
+			 (independent ? PERFDATA_START_F_INDEPENDENT : 0),
+		.nr_members = count,
 		.clock = options->clock,
 		.throttle = options->throttle,
 		.period = options->period,
 		.frequency = options->frequency,
-		.trigger_type = pmcount_event_attr(trigger, 0)->type,
-		.trigger_config = pmcount_event_attr(trigger, 0)->config,
+		.trigger_type = first->type,
+		.trigger_config = first->config,
 	};
 	config->arguments = options->arguments;
 	config->compression = options->compression;
-	for (size_t i = 0; i < config->start.nr_members; i++) {
+	for (size_t i = 0; i < count; i++) {
 		config->attrs[i] = attr_for_file(options, i, regs);
-		config->names[i] =
-			pmcount_event_name(pmcount_events_get(options->target->events, i));
+		config->names[i] = pmcount_event_name(pmcount_events_get(events, i));
 	}
 }
 
 struct pmcount_session *configure_session(const struct record_options *options,
 					  struct perfdata_config *config)
 {
-	struct pmcount_events *spare = must_have(pmcount_events_new());
 	const struct pmcount_event *trigger;
 	struct pmcount_session *session;
 
 	choose_events(options->target->events);
-	trigger = choose_trigger(options, spare);
+	trigger = choose_trigger(options);
 	session = device_open();
 	for (size_t i = 0; i < pmcount_events_count(options->target->events); i++)
 		must(pmcount_session_add(session, pmcount_events_get(options->target->events, i)));
-	must(pmcount_session_set_trigger(session, trigger));
+	if (trigger)
+		must(pmcount_session_set_trigger(session, trigger));
+	else
+		must(pmcount_session_set(session, PMCOUNT_OPT_INDEPENDENT, 1));
 	set_period(session, options, trigger);
 	set_contents(session, options);
-	fill_header(config, options, trigger, user_regs(session, options));
+	fill_header(config, options, !trigger, user_regs(session, options));
 	config->nr_cpus = pmcount_session_info(session)->nr_cpus;
-	pmcount_events_free(spare);
 	return session;
 }

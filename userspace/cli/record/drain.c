@@ -217,11 +217,15 @@ static void handle_loss(struct drain *drain, const struct pmcount_lost_record *r
 	struct perfdata_sample_id id = sample_id_of(&record->header, NULL);
 	struct perfdata_lost lost = { { .type = PERF_RECORD_LOST }, id.id, record->samples };
 	struct perfdata_lost_samples each = { { .type = PERF_RECORD_LOST_SAMPLES }, lost.lost };
+	size_t count = drain->start->nr_members;
 
 	if (!lost.lost)
 		return;
 	put_with_id(drain, &lost.header, sizeof(lost), &id);
-	for (size_t i = 0; i < drain->start->nr_members; i++) {
+	/* Rings do not tell whose samples they dropped, if each member has its own. */
+	if (drain->start->flags & PERFDATA_START_F_INDEPENDENT)
+		count = 1;
+	for (size_t i = 0; i < count; i++) {
 		id.id = PERFDATA_MEMBER_ID(i);
 		put_with_id(drain, &each.header, sizeof(each), &id);
 	}

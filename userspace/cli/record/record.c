@@ -24,7 +24,7 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
-	OPTION("count", 'c', "N", "sample every N counts of the first event"),
+	OPTION("count", 'c', "N", "sample every N counts of each event"),
 	OPTION("freq", 'F', "N|max", "sample N times in a second of running; default: 4000"),
 	OPTION("call-graph", OPT_CALL_GRAPH, "fp|dwarf",
 	       "record call chains, by frame pointers or by copying the stack; dwarf,SIZE copies SIZE bytes instead of 8192"),
@@ -199,8 +199,8 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.children = target_options,
 	.args_doc = "[--] [COMMAND [ARG...]]",
-	.doc = "Sample a group of counters into a perf.data. The first event sets when samples are "
-	       "taken, and each sample holds what every event has counted since the last. The "
+	.doc = "Sample events into a perf.data. Each samples by itself; with '{a,b}:S' the first "
+	       "samples, and each sample holds what every event has counted since the last. The "
 	       "default event is cycles, or cpu-clock without a PMU.",
 };
 

@@ -28,23 +28,20 @@ static void print_samples(const struct perfdata_start *start, const struct pmcou
 			  const struct drain_tally *tally)
 {
 	uint64_t taken = totals->samples, lost = totals->lost_samples;
-	char frozen[64] = "";
+	char frozen[64] = "", skipped[64] = "";
 
-	if (start->throttle != PMCOUNT_THROTTLE_FREEZE && tally->left_out)
-		snprintf(frozen, sizeof(frozen), "%" PRIu64 " left out as counting stopped, ",
-			 tally->left_out);
-	else if (start->throttle == PMCOUNT_THROTTLE_FREEZE)
+	if (start->throttle == PMCOUNT_THROTTLE_FREEZE)
 		snprintf(frozen, sizeof(frozen), "%" PRIu64 " left out by freeze, ",
 			 tally->left_out);
-	notice("%" PRIu64 " samples taken, %s%" PRIu64 " lost%s", taken, frozen, lost,
+	if (totals->skipped)
+		snprintf(skipped, sizeof(skipped), "%llu skipped, ",
+			 (unsigned long long)totals->skipped);
+	notice("%" PRIu64 " samples taken, %s%s%" PRIu64 " lost%s", taken, frozen, skipped, lost,
 	       lost ? " to a full ring: raise -m, or sample less often" : "");
 	if (tally->truncated)
 		notice("%" PRIu64
 		       " call chains were cut short: raise kernel.perf_event_max_stack with sysctl",
 		       tally->truncated);
-	if (totals->skipped)
-		notice("%llu overflows were skipped, since the members could not be read together just then; the next samples cover their counts",
-		       (unsigned long long)totals->skipped);
 }
 
 static void print_throttling(const struct perfdata_start *start,
@@ -52,6 +49,9 @@ static void print_throttling(const struct perfdata_start *start,
 {
 	char budget[96] = "";
 
+	/* Less than this would print as 0. */
+	if (totals->time_throttled < 1000 && start->throttle != PMCOUNT_THROTTLE_FREEZE)
+		return;
 	if (totals->time_throttled && totals->max_rate)
 		snprintf(budget, sizeof(budget), ", to fit %u samples a second on a CPU",
 			 totals->max_rate);
@@ -112,7 +112,7 @@ static void explain_emptiness(const struct perfdata_config *config,
 		notice("no samples: some PMUs, such as AMD's before Zen 4, stop interrupting at so short a period; raise -c to %d or more",
 		       SHORT_PERIOD);
 	else if (!totals->skipped)
-		notice("this PMU counts but never interrupts, as in some virtual machines: put a clock first, as in -e cpu-clock,%s",
+		notice("this PMU counts but never interrupts, as in some virtual machines: let a clock sample it, as in -e '{cpu-clock,%s}:S'",
 		       config->names[0]);
 }
 
