@@ -67,9 +67,9 @@ _guest_exec() {
 	"$TOP/tests/vm/guest" exec "$_guest" "${GUEST_TIMEOUT:-120}" "$@"
 }
 
-# guest TEXT...: runs TEXT in the guest's sh, as root, in /share, for at most $GUEST_TIMEOUT seconds.
+# guest TEXT...: runs TEXT in the guest's "sh -e", as root, in /share, for at most $GUEST_TIMEOUT s.
 guest() {
-	_guest_exec sh -c "$*" </dev/null
+	_guest_exec sh -ec "$*" </dev/null
 }
 
 # guest_get FILE [HOST_FILE]: copies from the guest, by default into the test's own directory.
