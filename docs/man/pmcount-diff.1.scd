@@ -8,7 +8,7 @@ pmcount-diff - say why two recorded runs differ, or which checks a patch changed
 
 # SYNOPSIS
 
-*pmcount diff* [*--json*] [_A_ _B_]
+*pmcount diff* [*--json*] [*--fail-above* _EVENT_=_N_%]... [_A_ _B_]
 
 # DESCRIPTION
 
@@ -28,23 +28,40 @@ one born.
 *--json*
 	Print JSON.
 
+*--fail-above* _EVENT_=_N_%
+	Exit with 1 if _B_ counted more than _N_ percent more of _EVENT_ than _A_ did, and say so on
+	standard error. _EVENT_ is spelt as in the report, with its modifiers: *instructions:u=0.5%*.
+	The option may be repeated. Both counts must be exact: see EXIT STATUS.
+
+# THE COUNT
+
+The first line begins with the change in instructions, or else in the first event that is no clock.
+Exact totals are *same* only if they are equal. Any other change is given to 0.01%, or to two digits if
+it is smaller than 0.1%. Sums of perf's samples change by *about* so much, or show *no clear change*.
+
+If a recording is partial, or is perf's and was throttled or lost over 2% of its samples, no cause is
+named.
+
 # THE CAUSE
 
 It is the largest of three changes in time. A change of less than 2%, or of less than a millisecond,
-is not named.
+is not called a cause. Whatever rests on samples or ticks is named only if it exceeds three standard
+errors: a mode, or a thread that has no exact count.
 
 In user mode, and in the kernel
 	Time on CPU is exact. It is divided by the counts, if two of cycles, cycles:u and cycles:k are
 	members on all cores; else by the samples' modes, if the first member is cycles or a clock in
 	both modes; else by the command's *getrusage*(2). Samples understate a kernel that runs with
-	interrupts masked, as in short system calls on arm64.
+	interrupts masked, as in short system calls on arm64. The kernel divides the
+	rusage at its ticks, which are taken to be 10 ms apart. Where the mode is in doubt, the change
+	is said to be *on CPU*.
 
 Off CPU
 	The change in elapsed time that the change in time on CPU cannot explain. The sum over
 	threads would mislead, since all threads that wait for a slow one are off CPU for longer.
 	Sleeping and waiting for a CPU are not told apart.
 
-Recordings of CPUs, and those that were cut short, have no time on CPU, so only their counts and
+Recordings of CPUs have no time on CPU, so only their counts and
 elapsed time are compared. Where perf recorded an event once for each type of core, the sum leads.
 
 # RESULTS OF CHECK
@@ -70,8 +87,8 @@ the side that lacks an event or a thread.
 
 *cause*
 	*user*, *kernel* or *off-cpu* for time spent there; *on-cpu* if the mode is not known; *count*
-	if an event differs while the times are alike or not known; *elapsed* if nothing else is known
-	to differ; or *none*.
+	if an event differs by 2% or more while the times are alike or not known; *elapsed* if nothing
+	else is known to differ; or *none*. To catch a smaller change, use *--fail-above* or *events*.
 
 *thread*
 	The entry of *threads* that holds most of the cause, or null.
@@ -93,7 +110,16 @@ the side that lacks an event or a thread.
 
 # EXIT STATUS
 
-0 if the runs were compared, whether or not they differ; otherwise 125.
+*0*
+	The runs were compared, and no limit was exceeded.
+
+*1*
+	A limit of *--fail-above* was exceeded.
+
+*125*
+	The runs could not be compared, or a limit could not be judged: one recording lacks its event,
+	or the count is partial, is a sum of perf's samples, leaves out a type of core, or comes from a
+	PMU that counts nothing.
 
 # SEE ALSO
 

@@ -35,6 +35,14 @@ A thread's counts are exact too, unless *~* precedes them: then they come from s
 partial. Intervals and marks always come from samples. Times are since the recording began, and clock
 events count nanoseconds.
 
+The line *sampling* says what a sample is:
+
+*independent*
+	Each event samples by itself, and a sample weighs its period. This is the default of *record*.
+
+*leader*
+	The first event samples, and each sample holds every member's delta, as with *{a,b}:S*.
+
 A recording that was made with *--all-cgroups* or *--for-each-cgroup* also gets a row for each cgroup:
 the sum of its own threads' samples, without those of the cgroups below it.
 
@@ -65,8 +73,8 @@ the sum of its own threads' samples, without those of the cgroups below it.
 # MARKS
 
 A mark is a line of the form _time_,_label_. The lines may be in any order. The time is from
-CLOCK_MONOTONIC_RAW in the recorder's time namespace, whichever *--clock* the recording used. One
-that was made with *-k mono* is refused.
+CLOCK_MONOTONIC_RAW in the recorder's time namespace, whichever *--clock* the recording used. If
+it was made with *-k mono*, the time is from CLOCK_MONOTONIC.
 
 A time with a fraction, or below 300,000,000, is in seconds; any other is in nanoseconds. It may also
 end in *s*, *ms*, *us* or *ns*.
@@ -74,8 +82,8 @@ end in *s*, *ms*, *us* or *ns*.
 The separator may be a comma, a semicolon, a tab, a bar or blanks, and fields may be quoted as in CSV.
 Decimal commas, grouped thousands, blank lines, *#* comments, titles, any line ending and a byte order
 mark are understood. So are UTF-16 and Latin-1, where *iconv*(3) has their converters; a bare
-initramfs lacks them. A header may put the columns in another order, and add others, if it calls two
-of them *time* and *label*.
+initramfs lacks them. A header may put the columns in another order, and add others, if the names of two
+of them are, or begin with, *time* and *label*.
 
 A doubtful line is refused by its number: *5,25,load*, whose first comma may be a decimal one, or a
 time that was rounded to *5.12346E+09*. So are marks that all lie before, or all after, a complete
@@ -83,7 +91,13 @@ recording. A file may have 1,000,000 marks and 64 MiB, and a line 4,096 bytes.
 
 # ACCURACY OF INTERVALS AND MARKS
 
-A sample says how much its thread has counted since the one before, but not when in between, or
+Under *independent* sampling, a row's count is the sum of the weights of the samples that fell in it. That
+is an unbiased estimate, so the rows need not add up to the exact total. Each count and ratio is
+followed by its standard error, under *+-*: about one over the square root of that event's samples in
+the row. It is less for work that is steady throughout the row. An event with no sample in a row shows
+0, though it may have counted a period or so. Under *freeze*, the throttled time is left out.
+
+Under *leader* sampling, a sample says how much its thread has counted since the one before, but not when in between, or
 whether it slept. *report* takes the highest rate at which each member was ever seen to count, and
 lays each delta before its sample, in the latest time that no other thread's counts take on that CPU,
 over the time that it needs at that rate. So counts are placed late rather than early, and the errors
@@ -115,7 +129,7 @@ types of core have is set only against events of its own PMU.
   10 ms.
 - Time on CPU is known only with cpu-clock or task-clock, and not for each thread.
 - Files of *perf stat record*, and those in perf's first format, are refused by name.
-- Marks need *perf record -k raw*.
+- Marks need *perf record -k raw*, or *-k mono*.
 - Of more than 16 events, the first 16 to be sampled are shown.
 - A directory from *--threads* is read through *perf inject -i* _DIRECTORY_ *-o - | pmcount report -i -*.
 
@@ -141,13 +155,16 @@ outer *ratios*.
 	*name*, *bytes*, *format_version* (null for perf's), *compressed*, *complete*, *hostname*,
 	*os_release*, *arch*, and the recorder's *command* as an array.
 
+*sampling*
+	*independent* or *leader*.
+
 *clock*, *throttle*, *start_ns*
 	*raw*, *cheap*, *both* or *mono*; *stretch* or *freeze*; and the recording's start on that clock.
 
 *events*
 	For each: *name*; *evicted*, if it lost its counter; *sampled*, what its intervals add up to;
-	*user* and *kernel*, its count in the samples of each mode, or null if it or its trigger
-	excludes one, or if the trigger is another event that comes in bursts, such as page-faults.
+	*user* and *kernel*, its count in the samples of each mode, or null if it or the leader that
+	samples it excludes one, or if that leader is another event that comes in bursts, such as page-faults.
 
 *ratios*
 	For each: *name*, and *numerator* and *denominator* as indexes into *events*.
@@ -169,7 +186,8 @@ outer *ratios*.
 
 *intervals*, *marks*
 	*begin_ns*, *end_ns*, *samples*, *lost*, *throttled_ns*, *counts*, *ratios*. A mark also has
-	its *label*, which is null for the time before the first.
+	its *label*, which is null for the time before the first. Under pmcount's *independent* sampling,
+	these and the cgroups also have *errors*: the standard error of each count.
 
 *sizes*
 	*type*, *records*, *bytes*. The type *header* is all that is no record. Records inside

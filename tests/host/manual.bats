@@ -23,7 +23,7 @@ man_options() {
 		assert grep -qFx "*pmcount-$command*(1)" docs/man/pmcount.1.scd
 		assert_equal "$(man_options "$command")" "$(help_options "$command")"
 	done
-	assert_equal "$(help_options diff)" --json
+	assert_equal "$(help_options diff | xargs)" '--fail-above --json'
 }
 
 @test "pmcount help COMMAND is that command's help" {

@@ -9,6 +9,7 @@
 #	v1-plain.data	-c 50000
 #	v1-zstd.data	-c 200000 -z -g --throttle freeze --clock cheap
 #	v1-pipe.data	-c 50000 --clock both -o -
+#	v2-plain.data	-c 50000, with page-faults as a third member
 #
 # test: host
 
@@ -52,6 +53,21 @@ judge() {
 
 @test "a compressed recording of version 1 opens" {
 	judge v1-zstd 23 4600000 10106328 5486 cheap
+}
+
+@test "a recording of version 2, whose members leave out deltas of 0, opens whole" {
+	cp "$TOP/tests/host/recordings/v2-plain.data" perf.data
+	run -0 --separate-stderr pmcount report --json
+	# shellcheck disable=SC2154 # bats sets it.
+	assert_equal "$stderr" ''
+	assert_equal "$(jq -c '[.file.format_version, .file.complete, .sampling]' <<<"$output")" '[2,true,"leader"]'
+	assert_equal "$(jq -c '.totals | [.samples, .counts[], (.throttled_ns / 1000 | round)]' <<<"$output")" \
+		'[19,10106348,10106348,54,10777]'
+	assert_equal "$(jq -c '[.events[].sampled]' <<<"$output")" '[10106348,10106348,54]'
+	assert_equal "$(jq -c '[.threads[].counts[0] / 10000 | floor] | sort' <<<"$output")" '[10,400,600]'
+	for version in 6.1 latest; do
+		assert_equal "$(host_perf "$version" script -i perf.data -F event | grep -c cycles)" 19
+	done
 }
 
 @test "a piped recording of version 1 opens" {

@@ -6,55 +6,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "analysis/analysis.h"
-#include "diff/cause.h"
-#include "draft.h"
+#include "runs.h"
 
-#define MS 1000000ULL
-#define ORIGIN (5000 * MS)
-#define PERIOD 100000
 #define NR_MARKS 40
-
-static void put_group(struct draft *draft, uint32_t tid, uint64_t time)
-{
-	put_sample(draft, 1, tid, time, PERIOD);
-	put_sample(draft, 2, tid, time, 2 * PERIOD);
-}
-
-static void put_thread(struct draft *draft, uint32_t tid, const char name[16], uint64_t time,
-		       uint64_t cycles)
-{
-	begin_note(draft, PERFDATA_NOTE_THREAD, time);
-	put64(draft, sizeof(struct perfdata_thread), 1, 0, 7, tid, 0, cycles);
-	put_bytes(draft, name, 16);
-	put64(draft, cycles, cycles % PERIOD, 2 * cycles, 2 * (cycles % PERIOD));
-	end_record(draft);
-}
-
-/* One cycle takes a nanosecond, all in user mode, and retires two instructions. */
-static void put_totals(struct draft *draft, uint64_t time, uint64_t cycles, uint64_t flags)
-{
-	begin_note(draft, PERFDATA_NOTE_TOTALS, time);
-	put64(draft, sizeof(struct perfdata_totals), 1, flags, 0, cycles, cycles);
-	while (draft->size - draft->record < sizeof(struct perfdata_totals))
-		put64(draft, 0);
-	put64(draft, cycles, cycles, cycles, 0, 2 * cycles, cycles, cycles, 0);
-	end_record(draft);
-}
-
-static struct draft begin_pmcount(bool big_endian, uint64_t clock, uint64_t origin)
-{
-	struct draft draft = begin_pipe(big_endian, PERFDATA_SAMPLE_TYPE, 0);
-
-	put_start(&draft, 2, clock, origin);
-	return draft;
-}
-
-struct run {
-	int fd;
-	struct perfdata_reader *reader;
-	struct analysis *analysis;
-};
 
 /* The result is valid until the next call. */
 static const struct mark *marks_of(const struct mark *items, size_t count)
@@ -65,23 +19,6 @@ static const struct mark *marks_of(const struct mark *items, size_t count)
 	for (size_t i = 0; i < count; i++)
 		arrput(marks, items[i]);
 	return marks;
-}
-
-static struct run analyse(struct draft *draft, const struct mark *marks)
-{
-	struct run run = { .fd = draft_fd(draft, draft->size, false) };
-
-	free(draft->bytes);
-	run.reader = must_open(run.fd);
-	run.analysis = analysis_run(run.reader, "draft", &(struct analysis_options){ marks, 0 });
-	return run;
-}
-
-static void run_free(struct run *run)
-{
-	analysis_free(run->analysis);
-	perfdata_close(run->reader);
-	close(run->fd);
 }
 
 /* The cheap clock is 3 s behind, and runs a quarter fast in every other 10 ms. */
@@ -279,140 +216,6 @@ static void members_that_counted_apart_have_no_ratios(void **state)
 	run_free(&run);
 }
 
-/* Four threads side by side, each on a CPU of its own. The last works @more, and all sleep @asleep. */
-static struct run run_in_parallel(uint64_t more, uint64_t asleep)
-{
-	struct draft draft = begin_pmcount(false, PERFDATA_CLOCK_RAW, ORIGIN);
-
-	for (uint32_t tid = 1; tid <= 4; tid++) {
-		uint64_t cycles = 100 * MS + (tid == 4 ? more : 0);
-
-		put_group(&draft, tid, ORIGIN + MS);
-		put_thread(&draft, tid, (char[16]){ "pool" }, ORIGIN + 100 * MS + more + asleep,
-			   cycles);
-	}
-	put_totals(&draft, ORIGIN + 100 * MS + more + asleep, 400 * MS + more, 0);
-	return analyse(&draft, NULL);
-}
-
-static void expect_summary(struct run a, struct run b, const char *summary)
-{
-	struct comparison *comparison = comparison_new(a.analysis, b.analysis);
-
-	comparison_explain(comparison);
-	assert_string_equal(comparison->summary, summary);
-	comparison_free(comparison);
-	run_free(&a);
-	run_free(&b);
-}
-
-static void threads_that_wait_for_a_slow_one_are_not_the_cause(void **state)
-{
-	(void)state;
-	expect_summary(
-		run_in_parallel(0, 0), run_in_parallel(100 * MS, 0),
-		"25% more instructions; 100 ms more in user mode, mostly in thread 'pool' #4");
-	expect_summary(run_in_parallel(0, 3100 * MS), run_in_parallel(0, 0),
-		       "same instructions; 3.10 s less off CPU");
-	expect_summary(run_in_parallel(0, 0), run_in_parallel(MS, 0),
-		       "same instructions; no clear difference");
-}
-
-#define ATOM (10ULL << 32)
-#define CORE (4ULL << 32)
-
-struct perf_event {
-	const char *name;
-	uint64_t config;
-	uint64_t counts[2]; /* of the threads "a" and "b" */
-};
-
-static void put_sample_id(struct draft *draft, uint32_t tid, uint64_t time)
-{
-	put32(draft, 7, tid);
-	put64(draft, time, 0, 1);
-}
-
-/* Stock perf's recording of two threads, which have one sample of each event. */
-static struct run perf_run(const struct perf_event *events, size_t count)
-{
-	struct draft draft = { 0 };
-
-	put64(&draft, PERFDATA_MAGIC, PERFDATA_PIPE_HEADER_SIZE);
-	for (size_t i = 0; i < count; i++) {
-		char name[32] = "";
-
-		begin_record(&draft, PERFDATA_RECORD_ATTR, 0);
-		put_attr(&draft, events[i].config, PERFDATA_SAMPLE_TYPE, 0);
-		put64(&draft, i + 1);
-		end_record(&draft);
-		begin_record(&draft, PERFDATA_RECORD_EVENT_UPDATE, 0);
-		put64(&draft, PERFDATA_UPDATE_NAME, i + 1);
-		snprintf(name, sizeof(name), "%s", events[i].name);
-		put_bytes(&draft, name, sizeof(name));
-		end_record(&draft);
-	}
-	for (uint32_t thread = 0; thread < 2; thread++) {
-		begin_record(&draft, PERF_RECORD_COMM, 0);
-		put32(&draft, 7, 8 + thread);
-		put_bytes(&draft, (char[8]){ (char)('a' + thread) }, 8);
-		put_sample_id(&draft, 8 + thread, 0);
-		end_record(&draft);
-		for (size_t i = 0; i < count; i++)
-			put_sample(&draft, i + 1, 8 + thread, ORIGIN, events[i].counts[thread]);
-	}
-	return analyse(&draft, NULL);
-}
-
-#define PERF_RUN(...)                                  \
-	perf_run((struct perf_event[]){ __VA_ARGS__ }, \
-		 ARRAY_SIZE(((struct perf_event[]){ __VA_ARGS__ })))
-
-static void the_top_thread_is_the_one_whose_event_changed(void **state)
-{
-	(void)state;
-	expect_summary(
-		PERF_RUN({ "cycles", 0, { 1000, 100 } }, { "instructions", 1, { 100, 300 } }),
-		PERF_RUN({ "cycles", 0, { 2000, 200 } }, { "instructions", 1, { 100, 600 } }),
-		"75% more instructions, mostly in thread 'b'");
-}
-
-static void types_of_core_are_summed_for_a_cause_and_apart_in_ratios(void **state)
-{
-	struct run run = PERF_RUN({ "cpu_atom/cycles/", ATOM, { 10 } },
-				  { "cpu_atom/instructions/", ATOM | 1, { 10 } },
-				  { "cpu_core/cycles/", CORE, { 100 } },
-				  { "cpu_core/instructions/", CORE | 1, { 300 } });
-
-	(void)state;
-	assert_int_equal(run.analysis->columns.nr_ratios, 2);
-	assert_string_equal(run.analysis->columns.ratios[0].name, "cpu_atom/IPC");
-	assert_string_equal(run.analysis->columns.ratios[1].name, "cpu_core/IPC");
-	run_free(&run);
-
-	run = PERF_RUN({ "cpu_atom/cycles/", ATOM, { 100 } },
-		       { "cpu_core/cycles/", CORE, { 0, 900 } });
-	assert_int_equal(run.analysis->columns.nr_ratios, 0);
-	expect_summary(run,
-		       PERF_RUN({ "cpu_atom/cycles/", ATOM, { 50 } },
-				{ "cpu_core/cycles/", CORE, { 0, 1450 } }),
-		       "50% more cycles, mostly in thread 'b'");
-}
-
-static void many_events_in_several_groups_get_a_warning(void **state)
-{
-	struct run few = PERF_RUN({ "a", 0, { 1 } }, { "b", 1, { 1 } });
-	struct run many = PERF_RUN({ "a", 0, { 1 } }, { "b", 1, { 1 } }, { "c", 2, { 1 } },
-				   { "d", 3, { 1 } });
-
-	(void)state;
-	assert_int_equal(arrlenu(few.analysis->warnings), 1);
-	assert_int_equal(arrlenu(many.analysis->warnings), 2);
-	assert_non_null(strstr(many.analysis->warnings[1], "did not all fit on the counters"));
-	run_free(&few);
-	run_free(&many);
-}
-
 static void inherited_values_begin_again_with_each_life_of_a_tid(void **state)
 {
 	struct draft draft = begin_pipe(false, PERFDATA_SAMPLE_TYPE | PERF_SAMPLE_READ,
@@ -511,7 +314,7 @@ static void old_mappings_do_not_begin_the_run(void **state)
 	run_free(&run);
 }
 
-/* Whether instructions are divided by mode, in pmcount's recording with the trigger @config. */
+/* Whether instructions are divided by mode, in pmcount's recording with the leader @config. */
 static bool member_has_modes(uint64_t config)
 {
 	struct draft draft = begin_pmcount(false, PERFDATA_CLOCK_RAW, ORIGIN);
@@ -528,11 +331,116 @@ static bool member_has_modes(uint64_t config)
 	return by_mode;
 }
 
-static void a_bursty_trigger_does_not_divide_members_by_mode(void **state)
+static void a_bursty_leader_does_not_divide_members_by_mode(void **state)
 {
 	(void)state;
 	assert_true(member_has_modes(PERF_COUNT_HW_CPU_CYCLES));
 	assert_false(member_has_modes(PERF_COUNT_HW_CACHE_MISSES));
+}
+
+/*
+ * Each event samples at random, with its own period. Cycles come at one rate throughout. Instructions
+ * come at a rate of each phase's own, which is 0 in every third.
+ */
+static struct draft simulate_independent(unsigned int seed, struct mark *marks, double truth[][2])
+{
+	static const uint64_t periods[] = { PERIOD, 3 * PERIOD }, tick = 2000;
+	struct draft draft = begin_independent();
+	uint64_t now = ORIGIN;
+
+	for (size_t i = 0; i < NR_MARKS; i++) {
+		uint64_t length = (5 + rand_r(&seed) % 20) * MS, rates[] = { 1, i % 3 * 2 };
+
+		marks[i] = (struct mark){ .raw = now };
+		for (size_t k = 0; k < 2; k++)
+			truth[i][k] = (double)(rates[k] * length);
+		for (; length; length -= tick) {
+			now += tick;
+			for (size_t k = 0; k < 2; k++) {
+				if (happens(&seed, (double)(rates[k] * tick) / (double)periods[k]))
+					put_sample(&draft, k + 1, 8, now, periods[k]);
+			}
+		}
+	}
+	put_totals(&draft, now, now - ORIGIN, 0);
+	return draft;
+}
+
+/* Honest standard errors are as large as the real errors, on average. */
+static void independent_samples_estimate_each_phase_with_an_honest_error(void **state)
+{
+	double sum = 0, squares = 0, count = 0;
+
+	(void)state;
+	for (unsigned int seed = 1; seed <= 10; seed++) {
+		struct mark items[NR_MARKS];
+		double truth[NR_MARKS][2];
+		struct draft draft = simulate_independent(seed, items, truth);
+		struct run run = analyse(&draft, marks_of(items, NR_MARKS));
+
+		for (size_t i = 0; i < 2 * NR_MARKS; i++) {
+			const struct tally *tally = &run.analysis->phases.slices[i / 2 + 1].tally;
+			double error = (double)tally->counts[i % 2] - truth[i / 2][i % 2];
+
+			if (truth[i / 2][i % 2] == 0) {
+				assert_int_equal(tally->counts[i % 2], 0);
+				continue;
+			}
+			error /= tally_error(tally, i % 2);
+			sum += error;
+			squares += error * error;
+			count++;
+		}
+		assert_int_equal(run.analysis->accuracy, ACCURACY_EXACT);
+		assert_int_equal(run.analysis->total.counts[0], run.analysis->length);
+		assert_string_equal(run.analysis->columns.ratios[0].name, "IPC");
+		assert_null(run.analysis->warnings);
+		run_free(&run);
+	}
+	assert_true(fabs(sum / count) < 0.2);
+	assert_true(fabs(sqrt(squares / count) - 1) < 0.1);
+}
+
+static void independent_samples_of_one_instant_are_two_samples(void **state)
+{
+	struct draft draft = begin_independent();
+	struct run run;
+
+	(void)state;
+	put_group(&draft, 8, ORIGIN + MS);
+	put_sample(&draft, 1, 8, ORIGIN + 2 * MS, PERIOD);
+	run = analyse(&draft, NULL);
+	assert_int_equal(run.analysis->total.samples, 3);
+	assert_int_equal(run.analysis->samples[0], 2);
+	assert_int_equal(run.analysis->samples[1], 1);
+	run_free(&run);
+}
+
+/* The process is 7. Its thread 8 execs, and the new program makes the thread 9. */
+static void a_second_thread_that_execs_is_one_thread(void **state)
+{
+	struct draft draft = begin_pmcount(false, PERFDATA_CLOCK_RAW, ORIGIN);
+	const struct aggregate *threads;
+	struct run run;
+
+	(void)state;
+	put_group(&draft, 7, ORIGIN + MS);
+	put_group(&draft, 8, ORIGIN + 2 * MS);
+	put_thread(&draft, 7, (char[16]){ "old" }, ORIGIN + 3 * MS, PERIOD);
+	put_group(&draft, 7, ORIGIN + 4 * MS);
+	put_group(&draft, 9, ORIGIN + 5 * MS);
+	put_thread(&draft, 9, (char[16]){ "new" }, ORIGIN + 6 * MS, PERIOD);
+	put_group(&draft, 7, ORIGIN + 7 * MS);
+	put_thread(&draft, 8, (char[16]){ "new" }, ORIGIN + 8 * MS, 3 * PERIOD);
+	run = analyse(&draft, NULL);
+	threads = run.analysis->threads.items;
+	assert_int_equal(arrlenu(threads), 3);
+	for (size_t i = 0; i < 3; i++) {
+		assert_int_equal(threads[i].id, 7 + i);
+		assert_int_equal(threads[i].samples, i == 1 ? 3 : 1);
+		assert_int_equal(threads[i].counts[0], threads[i].samples * PERIOD);
+	}
+	run_free(&run);
 }
 
 int main(void)
@@ -546,13 +454,12 @@ int main(void)
 		cmocka_unit_test(threads_that_share_a_cpu_never_count_faster_than_it),
 		cmocka_unit_test(a_member_without_a_record_counted_nothing),
 		cmocka_unit_test(old_mappings_do_not_begin_the_run),
-		cmocka_unit_test(a_bursty_trigger_does_not_divide_members_by_mode),
+		cmocka_unit_test(a_bursty_leader_does_not_divide_members_by_mode),
 		cmocka_unit_test(members_that_counted_apart_have_no_ratios),
-		cmocka_unit_test(threads_that_wait_for_a_slow_one_are_not_the_cause),
-		cmocka_unit_test(the_top_thread_is_the_one_whose_event_changed),
-		cmocka_unit_test(types_of_core_are_summed_for_a_cause_and_apart_in_ratios),
-		cmocka_unit_test(many_events_in_several_groups_get_a_warning),
 		cmocka_unit_test(inherited_values_begin_again_with_each_life_of_a_tid),
+		cmocka_unit_test(independent_samples_estimate_each_phase_with_an_honest_error),
+		cmocka_unit_test(independent_samples_of_one_instant_are_two_samples),
+		cmocka_unit_test(a_second_thread_that_execs_is_one_thread),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

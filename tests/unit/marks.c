@@ -51,9 +51,9 @@ static void every_way_of_saving_gives_the_same_marks(void **state)
 		"sep=;\nRun 7;;\nBy me, today\n;;\nTime (ns);Label;\n1234500000001;load;\n1235;solve;\n",
 		"# stamped by hand\n1234.500000001,load\n# more\n1235,solve\n",
 		"runtime,time,label\n7,1234.500000001,load\n8,1235,solve\n",
-		"runtime,timestamp,hostname,name\n7,1234.500000001,a,load\n8,1235,b,solve\n",
+		"runtime,timestamp,hostname,label\n7,1234.500000001,a,load\n8,1235,b,solve\n",
 		"label,timestamp\nload,1234.500000001\nsolve,1235\n",
-		",t,name,note\n0,1234.500000001,load,x\n1,1235.0,solve,y\n",
+		",time,label,note\n0,1234.500000001,load,x\n1,1235.0,solve,y\n",
 		"time,label\n1234.500000001,load\n\ufefftime,label\n1235,solve\n",
 	};
 
@@ -129,6 +129,7 @@ static void a_doubtful_line_is_refused_by_its_number(void **state)
 		{ "time,label\n#N/A,a\n5.2,b\n", "line 2: it is neither" },
 		{ ",a\n5.2,b\n", "line 1: it is neither" },
 		{ "a,5.1\nb,5.2\n", "line 1: it is neither" },
+		{ "phase,when\na,5.1\n", "line 1: it is neither" },
 		{ "time,label\n", "no marks" },
 		{ "", "no marks" },
 	};

@@ -91,6 +91,4 @@ stacks() {
 	stock evlist -i perf.data -v | grep -E 'clockid: 1\b.*clockid: 1\b'
 	guest 'perf inject --jit -i perf.data -o injected.data'
 	assert_equal "$(pmcount report --json | jq -r .clock)" mono
-	run -125 pmcount report --marks /dev/null
-	assert_output --partial 'no -k mono'
 }

@@ -154,7 +154,7 @@ cured_as_told() {
 @test "compressed recordings" {
 	guest "$RECORD -e faults -c 1 true; pmcount report -x, >expected"
 	for packer in lz4 zstd gzip xz; do
-		cured "pipe '$packer -dc' into '-i -'" "$packer -c <perf.data >packed; pmcount report -i packed" \
+		cured "pipe '$packer -dc' in, and name the file '-'" "$packer -c <perf.data >packed; pmcount report -i packed" \
 			"$packer -dc packed | pmcount report -x, -i - | cmp - expected"
 	done
 }
@@ -162,7 +162,7 @@ cured_as_told() {
 @test "perf's other files" {
 	cured "use 'perf stat report'" 'perf stat record -o perf.data -e faults true; pmcount report' \
 		'perf stat report -i perf.data 2>&1 | grep "[1-9].*faults"'
-	cured "pipe 'perf inject -i DIRECTORY -o -' into '-i -'" \
+	cured "pipe 'perf inject -i DIRECTORY -o -' in, and name the file '-'" \
 		'perf record -q --threads -e faults -c 1 -o directory true; pmcount report -i directory' \
 		'perf inject -i directory -o - | pmcount report -x, -i - | grep "^total,,,sampled,.*,[1-9][0-9]*$"'
 }
@@ -171,10 +171,8 @@ cured_as_told() {
 	local marked='pmcount report --marks marks'
 
 	guest 'echo 1.5,start >marks'
-	for other in "$RECORD -k mono" 'perf record -q'; do
-		run -125 guest "$other -e faults -c 1 true; $marked"
-		assert_output --partial "record with 'pmcount record' and no -k mono, or with 'perf record -k raw'"
-	done
+	run -125 guest "perf record -q -e faults -c 1 true; $marked"
+	assert_output --partial "record with 'pmcount record', or with 'perf record -k raw'"
 	for raw in "$RECORD" 'perf record -q -k raw'; do
 		guest "$raw -e faults -c 1 -- phases mark=one loop=1000 >marks && $marked" | grep '^  one '
 	done

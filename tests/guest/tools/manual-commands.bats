@@ -67,7 +67,17 @@ follow() {
 	guest_put work
 	follow docs/reports.md
 	assert_line --regexp '^  solve .* (79|80),[0-9]{3},[0-9]{3} '
-	assert_line --regexp '^B against A: same instructions; 9[45][0-9] ms more off CPU$'
+	assert_line --regexp '^B against A: (same|0\.[0-9]+% (more|fewer)) instructions; 9[45][0-9] ms more off CPU$'
+}
+
+@test "the regression gate passes an equal build, and fails one with 1% more work" {
+	sed -n '/^```bash$/,/^```$/{/^```/!p}' "$TOP/docs/reports.md" >gate
+	guest_put gate
+	guest 'for build in old:50000000 new:50000000 slow:50500000; do
+		printf "#!/bin/sh\nexec phases loop=${build#*:}\n" >${build%:*}; done; chmod +x old new slow'
+	run -0 guest 'sh gate ./old ./new'
+	run -1 guest 'sh gate ./old ./slow'
+	assert_output --regexp 'instructions:u rose by (0\.99|1)%'
 }
 
 @test "checking, on a kernel that fails" {

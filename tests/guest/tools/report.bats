@@ -71,6 +71,28 @@ two_runs() {
 	done
 }
 
+@test "under -k mono, marks are on CLOCK_MONOTONIC" {
+	local recorder
+
+	for recorder in 'pmcount record' 'perf record -NB --no-bpf-event'; do
+		fetch "$recorder -k mono $USER_PAIR -c 200000 -- ${MARKED/phases/phases clock=1}"
+		report --marks truth
+		expect '.marks[] | select(.label == "a") | .counts[1] | within(10050000; 200000)'
+	done
+	echo 1766000000.5,wall >marks
+	run -125 pmcount report --marks marks
+	assert_output --partial 'Stamp them with CLOCK_MONOTONIC,'
+}
+
+@test "a second thread that execs is listed once" {
+	guest "printf '#!/bin/sh\nexec phases loop=20000000\n' >again && chmod +x again"
+	fetch "pmcount record -e instructions:u -- phases loop=20000000 thread=second loop=20000000 exec=./again"
+	report
+	expect '.threads | length == 2 and all(.exact) and (.[1].counts[0] | within(40000000; 1000000))'
+	expect '([.threads[].counts[0]] | add) == .totals.counts[0]'
+	expect '([.threads[].samples] | add) == .totals.samples'
+}
+
 @test "a sleep inside a throttled span is not called throttled" {
 	limit_rate 2000
 	fetch "pmcount record $USER_PAIR -c 50000 -- phases loop=20000000 mark=a wait=100 mark=b loop=20000000"
@@ -131,6 +153,8 @@ two_runs() {
 }
 
 @test "what freeze leaves out and a full ring loses is said" {
+	local stopped="sh -c 'kill -STOP \$PPID; phases loop=20000000; kill -CONT \$PPID; phases wait=50 loop=1000000'"
+
 	limit_rate 2000
 	fetch "pmcount record --throttle freeze $USER_PAIR -c 50000 -- phases loop=30000000"
 	report
@@ -138,12 +162,14 @@ two_runs() {
 	expect '.warnings[0] | test("hold only [0-9.]+% of the count, since --throttle freeze")'
 
 	limit_rate 100000
-	fetch "pmcount record -m 1 $USER_PAIR -c 50000 -- sh -c \
-		'kill -STOP \$PPID; phases loop=20000000; kill -CONT \$PPID; phases wait=50 loop=1000000'"
+	fetch "pmcount record -m 1 $USER_PAIR -c 50000 -- $stopped"
 	report --svg timeline.svg
 	expect ".totals.lost > 200 and .totals.lost == $(said '# lost')"
 	expect '([.intervals[].lost] | add) == .totals.lost and (.warnings | any(test("larger -m")))'
 	grep -q '<rect class="lost"' timeline.svg
+	fetch "pmcount record -m 64 $USER_PAIR -c 50000 -- $stopped"
+	report
+	expect '.warnings == []'
 }
 
 @test "under -a, CPUs are exact and threads are marked as sampled" {
@@ -222,25 +248,43 @@ two_runs() {
 	expect '.cause == "user" and .thread.name == "two"'
 	expect '.thread.b.on_cpu_ns - .thread.a.on_cpu_ns | within(30000000; 1000000)'
 	run pmcount diff
-	assert_line --index 0 --regexp "^B against A: 7.% more instructions; .* ms more in user mode, mostly in thread 'two'$"
+	assert_line --index 0 --regexp "^B against A: 7[0-9.]+% more instructions; .* ms more in user mode, mostly in thread 'two'$"
 	assert_line --partial 'perf diff perf.data.old perf.data'
 }
 
 @test "diff names more time in the kernel, also if only user mode was counted" {
 	local events
 
-	for events in '{cycles,instructions}:S' '{cycles,cycles:u}:S' '{cycles,instructions}:Su'; do
+	for events in '{cycles,instructions}:S' '{cycles,cycles:u}:S'; do
 		two_runs "$events" faults=15000
 		expect '.cause == "kernel" and .thread.name == "two"'
 	done
-	expect '.summary | test("^same instructions:u; .* more in the kernel")'
+	# Only the ticks tell the mode now, and it takes many of them.
+	two_runs '{cycles,instructions}:Su' faults=60000
+	expect '.cause == "kernel" and .thread.name == "two"'
 }
 
 @test "diff names more time asleep, and finds nothing between equal runs" {
 	two_runs '{cycles,instructions}:S' wait=3100
-	expect '.cause == "off-cpu" and (.summary | test("^same instructions; 3.[01].* s more off CPU$"))'
+	expect '.cause == "off-cpu" and (.summary | test("; 3.[01].* s more off CPU$"))'
 	two_runs '{cycles,instructions}:S' ''
-	expect '.cause == "none" and .summary == "same instructions; no clear difference"'
+	expect '.cause == "none"'
+	two_runs instructions:u ''
+	expect '.cause == "none"'
+}
+
+# Starting the program takes about 100,000 instructions, which lowers 10% by 0.005 points.
+@test "diff gives changes of 0.1%, 1% and 10% in a loop within 0.01 points" {
+	local percent record='pmcount record -F 100 -e instructions:u -- phases'
+
+	fetch "$record loop=200000000"
+	mv perf.data perf.data.old
+	for percent in 0.1 1 10; do
+		fetch "$record loop=$(awk "BEGIN { printf \"%d\", 2000000 * (100 + $percent) + 0.5 }")"
+		pmcount diff --json >report.json
+		expect ".summary | capture(\"^(?<n>[0-9.]+)% more instructions:u\").n | tonumber |
+			within($percent; 0.0101)"
+	done
 }
 
 @test "what is no recording is refused with the reason" {

@@ -45,7 +45,7 @@ static void check_sums(const struct analysis *analysis)
 
 	for (size_t i = 0; i < analysis->phases.count; i++)
 		tally_add(&sum, &analysis->phases.slices[i].tally);
-	if (memcmp(&sum, &analysis->sampled, sizeof(sum)) != 0)
+	if (memcmp(&sum, &analysis->sampled, offsetof(struct tally, variances)) != 0)
 		abort();
 }
 

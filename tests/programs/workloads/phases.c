@@ -5,6 +5,7 @@
  * Takes the steps in turn, and at the end prints the marks as "seconds,label".
  *
  *	mark=LABEL	note the time on CLOCK_MONOTONIC_RAW
+ *	clock=ID	stamp the later marks with that clock instead
  *	loop=N		run N instructions in user mode
  *	calls=N		make N system calls
  *	faults=N	touch N fresh pages
@@ -30,6 +31,7 @@
 
 static char **steps;
 static uint64_t stamps[MAX_STEPS];
+static clockid_t mark_clock = CLOCK_MONOTONIC_RAW;
 
 /* The value of @step if it is of the kind "NAME="; else NULL. */
 static const char *value_of(const char *step, const char *kind)
@@ -69,21 +71,26 @@ static void wait_in_read(uint64_t ms)
 	close(fd);
 }
 
+static void choose_clock(uint64_t id)
+{
+	mark_clock = (clockid_t)id;
+}
+
 static void take_steps(char **step)
 {
 	static const struct {
 		const char *kind;
 		void (*take)(uint64_t amount);
 	} kinds[] = {
-		{ "loop=", loop },	   { "calls=", make_calls }, { "faults=", make_faults },
-		{ "wait=", wait_in_read }, { NULL, NULL },
+		{ "loop=", loop },	   { "calls=", make_calls },   { "faults=", make_faults },
+		{ "wait=", wait_in_read }, { "clock=", choose_clock }, { NULL, NULL },
 	};
 
 	for (; *step && !value_of(*step, "thread="); step++) {
 		size_t i = 0;
 
 		if (value_of(*step, "mark=")) {
-			stamps[step - steps] = now(CLOCK_MONOTONIC_RAW);
+			stamps[step - steps] = now(mark_clock);
 			continue;
 		}
 		if (value_of(*step, "exec=")) {

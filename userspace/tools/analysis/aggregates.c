@@ -25,8 +25,29 @@ struct aggregate *aggregates_add(struct aggregates *list, uint32_t id)
 struct aggregate *aggregates_get(struct aggregates *list, uint32_t id)
 {
 	struct aggregate *aggr = aggregates_find(list, id);
+	bool used_before = aggr;
 
-	return aggr && !aggr->ended ? aggr : aggregates_add(list, id);
+	if (aggr && !aggr->ended)
+		return aggr;
+	aggr = aggregates_add(list, id);
+	aggr->inherited_id = used_before;
+	return aggr;
+}
+
+/* An exec ends all other threads. So the only one that is older than the new leader is itself. */
+void aggregates_join_after_exec(struct aggregates *threads, uint32_t tid, uint32_t pid)
+{
+	struct aggregate *before = aggregates_find(threads, tid);
+	struct aggregate *after = aggregates_find(threads, pid);
+
+	if (!before || !after || before >= after || before->ended || !after->inherited_id ||
+	    after->ended)
+		return;
+	before->samples += after->samples;
+	for (size_t i = 0; i < MAX_COLUMNS; i++)
+		before->sampled_at[i] = MAX(before->sampled_at[i], after->sampled_at[i]);
+	*after = (struct aggregate){ 0 };
+	idmap_set(&threads->by_id, pid, before - threads->items);
 }
 
 void aggregates_finish(struct aggregates *list)

@@ -15,6 +15,7 @@ struct aggregate {
 	bool exact;	  /* @counts, @run_time and @end come from the counters, not from samples */
 	bool partial;	  /* but a counter was lost, or counting stopped early */
 	bool ended;	  /* its id now means another thread */
+	bool inherited_id; /* it took the id of one that had ended, and no fork was seen */
 	uint64_t begin, end, run_time, samples;
 	uint64_t counts[MAX_COLUMNS];
 	uint64_t sampled_at[MAX_COLUMNS];
@@ -36,6 +37,11 @@ struct aggregate *aggregates_find(const struct aggregates *list, uint32_t id);
 struct aggregate *aggregates_add(struct aggregates *list, uint32_t id);
 /* The one with @id that has not ended. It is added if need be, which may move the others. */
 struct aggregate *aggregates_get(struct aggregates *list, uint32_t id);
+/*
+ * A second thread that execs takes its leader's id, @pid, so it appears twice. If the thread @tid
+ * is such a one, join the two, and let both ids find the result.
+ */
+void aggregates_join_after_exec(struct aggregates *threads, uint32_t tid, uint32_t pid);
 /* Drop those that were never counted. None can be found by id afterwards. */
 void aggregates_finish(struct aggregates *list);
 void aggregate_set_name(struct aggregate *aggr, const char *name);

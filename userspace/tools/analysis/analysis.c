@@ -33,7 +33,7 @@ static void handle_record(struct scan *scan, const struct perfdata_record *recor
 		scan_perf_record(scan, record);
 }
 
-static bool counted_together(const struct analysis *analysis)
+bool analysis_counted_together(const struct analysis *analysis)
 {
 	if (analysis->by_pmcount)
 		return !(analysis->totals.flags & PMCOUNT_TOTALS_F_INVALID);
@@ -53,12 +53,13 @@ static void finish(struct scan *scan)
 
 	if (!scan->begun)
 		scan_begin(scan, 0);
-	columns_finish(&analysis->columns, analysis->info);
+	columns_finish(&analysis->columns, analysis->info,
+		       analysis->by_pmcount && !analysis_is_independent(analysis));
 	if (analysis->by_pmcount)
 		scan_pmcount_end(scan);
 	else
 		scan_perf_end(scan);
-	if (counted_together(analysis))
+	if (analysis_counted_together(analysis))
 		columns_find_ratios(&analysis->columns);
 	aggregates_finish(&analysis->threads);
 	aggregates_finish(&analysis->cpus);
@@ -116,17 +117,24 @@ void analysis_free(struct analysis *analysis)
 	free(analysis);
 }
 
-static bool on_raw_clock(const struct perfdata_info *info)
+/* The clock of the samples' times, or -1 if that is the kernel's own. */
+static clockid_t clock_of(const struct perfdata_info *info)
 {
 	const struct perf_event_attr *attr = &info->events[0].attr;
 
-	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC_RAW;
+	return attr->use_clockid && (attr->sample_type & PERF_SAMPLE_TIME) ? attr->clockid : -1;
 }
 
-bool analysis_takes_marks(const struct perfdata_info *info)
+const char *analysis_marks_clock(const struct perfdata_info *info)
 {
-	return (info->format_version && !info->events[0].attr.use_clockid) ||
-	       (on_raw_clock(info) && info->events[0].attr.sample_type & PERF_SAMPLE_TIME);
+	switch (clock_of(info)) {
+	case CLOCK_MONOTONIC_RAW:
+		return "CLOCK_MONOTONIC_RAW";
+	case CLOCK_MONOTONIC:
+		return "CLOCK_MONOTONIC";
+	}
+	/* pmcount's notes relate the cheap clock to the raw one. */
+	return info->format_version ? "CLOCK_MONOTONIC_RAW" : NULL;
 }
 
 bool analysis_is_complete(const struct analysis *analysis)
@@ -137,6 +145,38 @@ bool analysis_is_complete(const struct analysis *analysis)
 bool analysis_is_of_cpus(const struct analysis *analysis)
 {
 	return analysis->start.target == PERFDATA_TARGET_CPUS;
+}
+
+bool analysis_is_independent(const struct analysis *analysis)
+{
+	return analysis->start.flags & PERFDATA_START_F_INDEPENDENT;
+}
+
+bool analysis_has_deltas(const struct analysis *analysis)
+{
+	if (analysis->by_pmcount)
+		return !analysis_is_independent(analysis);
+	return analysis->columns.items[0].attr->sample_type & PERF_SAMPLE_READ;
+}
+
+/* Such a count has that share of the variance of all the samples. */
+double analysis_error(const struct analysis *analysis, size_t column, uint64_t count)
+{
+	double all = (double)MAX(analysis->sampled.counts[column], 1);
+
+	return tally_error(&analysis->sampled, column) * sqrt((double)count / all);
+}
+
+/* All of a thread's samples together miss only its last period, wherever each of them fell. */
+double analysis_total_error(const struct analysis *analysis, size_t column)
+{
+	uint64_t total = analysis->total.counts[column];
+	double period = analysis->sampled.variances[column] / (double)MAX(total, 1);
+
+	if (analysis->accuracy == ACCURACY_EXACT)
+		return 0;
+	return fmin(analysis_error(analysis, column, total),
+		    period * (double)arrlenu(analysis->threads.items));
 }
 
 const char *analysis_accuracy(const struct analysis *analysis)
@@ -151,7 +191,7 @@ const char *analysis_clock(const struct analysis *analysis)
 	static const char *const names[] = { "raw", "cheap", "both", "mono" };
 
 	if (!analysis->by_pmcount)
-		return on_raw_clock(analysis->info) ? "raw" : NULL;
+		return clock_of(analysis->info) == CLOCK_MONOTONIC_RAW ? "raw" : NULL;
 	return analysis->start.clock < ARRAY_SIZE(names) ? names[analysis->start.clock] : NULL;
 }
 
@@ -162,36 +202,6 @@ const char *analysis_policy(const struct analysis *analysis)
 	if (!analysis->by_pmcount || analysis->start.throttle >= ARRAY_SIZE(names))
 		return NULL;
 	return names[analysis->start.throttle];
-}
-
-/* Two numbers in the proportion of user to kernel time, from the best source there is. */
-static void weigh_modes(const struct analysis *analysis, uint64_t *user, uint64_t *kernel)
-{
-	const struct column *trigger = &analysis->columns.items[0];
-
-	if (counted_together(analysis) &&
-	    columns_divide_cycles(&analysis->columns, analysis->total.counts, user, kernel))
-		return;
-	*user = analysis->user[0];
-	*kernel = analysis->kernel[0];
-	if (trigger->by_mode && (trigger->is_clock || event_is(column_event(trigger), "cycles")) &&
-	    (*user || *kernel))
-		return;
-	*user = analysis->totals.user_time;
-	*kernel = analysis->totals.system_time;
-}
-
-bool analysis_mode_times(const struct analysis *analysis, uint64_t *user, uint64_t *kernel)
-{
-	uint64_t in_user, in_kernel;
-
-	weigh_modes(analysis, &in_user, &in_kernel);
-	if (!analysis->run_time || (!in_user && !in_kernel))
-		return false;
-	*kernel = tally_share(analysis->run_time,
-			      (double)in_kernel / ((double)in_user + (double)in_kernel));
-	*user = analysis->run_time - *kernel;
-	return true;
 }
 
 void analysis_print_warnings(const struct analysis *analysis)

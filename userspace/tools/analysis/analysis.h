@@ -12,6 +12,9 @@
 #include "phases.h"
 #include "timeline.h"
 
+/* An estimate is taken to be right within this many standard errors. */
+#define MARGIN_IN_ERRORS 3
+
 enum accuracy {
 	ACCURACY_EXACT,	  /* the counters' own final values */
 	ACCURACY_PARTIAL, /* too low: the recording or the counting stopped early */
@@ -36,6 +39,7 @@ struct analysis {
 	enum accuracy accuracy;	     /* of @total */
 	struct tally total, sampled; /* intervals and phases add up to @sampled */
 	uint64_t user[MAX_COLUMNS], kernel[MAX_COLUMNS]; /* counts, by their samples' mode */
+	uint64_t samples[MAX_COLUMNS];			 /* how many samples added to each column */
 	uint64_t run_time; /* its threads' time on a CPU; 0 if that is not known */
 	uint64_t throttles, lost_records;
 	struct aggregates threads, cpus;
@@ -52,17 +56,25 @@ struct analysis *analysis_run(struct perfdata_reader *reader, const char *name,
 void analysis_free(struct analysis *analysis);
 void analysis_print_warnings(const struct analysis *analysis);
 
-/* Whether the samples' times can be compared with marks. */
-bool analysis_takes_marks(const struct perfdata_info *info);
+/* The name of the clock that marks must be stamped with; NULL if no program can read it. */
+const char *analysis_marks_clock(const struct perfdata_info *info);
 /* Whether it holds the run to its end. */
 bool analysis_is_complete(const struct analysis *analysis);
 /* Whether CPUs were counted, so that threads have only what their samples caught. */
 bool analysis_is_of_cpus(const struct analysis *analysis);
+/* Whether all events counted over the same time, so that their ratios hold. */
+bool analysis_counted_together(const struct analysis *analysis);
+/* Whether pmcount sampled each event by itself, so that sums of samples are only estimates. */
+bool analysis_is_independent(const struct analysis *analysis);
+/* Whether a leader's samples hold the deltas of its group, in pmcount's recording or perf's. */
+bool analysis_has_deltas(const struct analysis *analysis);
+/* The standard error of a @count that some of the samples of @column add up to. */
+double analysis_error(const struct analysis *analysis, size_t column, uint64_t count);
+/* The same for the column's total; 0 if that is exact. */
+double analysis_total_error(const struct analysis *analysis, size_t column);
 /* Names for the output. The last two are NULL if the recording does not say. */
 const char *analysis_accuracy(const struct analysis *analysis);
 const char *analysis_clock(const struct analysis *analysis);
 const char *analysis_policy(const struct analysis *analysis);
-/* Divide the run time between user and kernel mode. False if the recording does not tell. */
-bool analysis_mode_times(const struct analysis *analysis, uint64_t *user, uint64_t *kernel);
 
 #endif

@@ -41,30 +41,37 @@ void columns_init(struct columns *columns, const struct perfdata_info *info)
 		*columns = (struct columns){ 0 };
 }
 
-/* Only a trigger that runs all the time says in which mode the other members counted. */
-static bool runs_steadily(const struct perfdata_event *trigger)
+/* Only a leader that counts all the time says in which mode the other members counted. */
+static bool runs_steadily(const struct perfdata_event *leader)
 {
-	struct named_attr event = { trigger->name, &trigger->attr };
+	struct named_attr event = { leader->name, &leader->attr };
 
 	return attr_is_clock(event.attr) || event_is(event, "cycles") ||
 	       event_is(event, "ref-cycles") || event_is(event, "instructions");
 }
 
-void columns_finish(struct columns *columns, const struct perfdata_info *info)
+/* In perf's recordings, a member is sampled by its leader only if that reads the group. */
+static size_t sampler_of(const struct perfdata_info *info, size_t event)
+{
+	size_t leader = info->events[event].leader;
+
+	return info->events[leader].attr.sample_type & PERF_SAMPLE_READ ? leader : event;
+}
+
+void columns_finish(struct columns *columns, const struct perfdata_info *info, bool one_leader)
 {
 	if (!columns->count)
 		columns_of_event(columns, 0);
 	for (size_t i = 0; i < columns->count; i++) {
 		struct column *column = &columns->items[i];
-		size_t trigger = info->format_version ? 0 : info->events[column->event].leader;
+		size_t leader = one_leader ? 0 : sampler_of(info, column->event);
 
 		column->name = info->events[column->event].name;
 		column->attr = &info->events[column->event].attr;
 		column->is_clock = attr_is_clock(column->attr);
 		column->by_mode = !excluded_modes(column->attr) &&
-				  !excluded_modes(&info->events[trigger].attr) &&
-				  (trigger == column->event ||
-				   runs_steadily(&info->events[trigger]));
+				  !excluded_modes(&info->events[leader].attr) &&
+				  (leader == column->event || runs_steadily(&info->events[leader]));
 	}
 }
 

@@ -247,8 +247,9 @@ static char *parse_label(const struct parser *parser)
 static bool refuse_doubtful(struct parser *parser)
 {
 	parser->line = parser->doubtful;
-	return refuse(parser,
-		      "it is neither a time and a label, nor a header with a column named 'time'");
+	return refuse(
+		parser,
+		"it is neither a time and a label, nor a header with columns named 'time' and 'label'");
 }
 
 static bool add_mark(struct parser *parser, enum time_form form, uint64_t time)
@@ -272,36 +273,28 @@ static bool add_mark(struct parser *parser, enum time_form form, uint64_t time)
 	return true;
 }
 
-static bool has_word(const char *heading, const char *word, bool exact)
-{
-	return exact || strlen(word) <= 3 ? !strcasecmp(heading, word) :
-					    !!strcasestr(heading, word);
-}
-
 /*
- * The field, other than @except, that is one of @words, or else one that contains one: "time"
- * wins over "runtime". The row's length if there is none.
+ * The field, other than @except, that is @word, or else the first that begins with it, as in
+ * "Time (s)". The row's length if there is none.
  */
-static size_t find_heading(const struct csv_row *row, const char *const *words, size_t except)
+static size_t find_heading(const struct csv_row *row, const char *word, size_t except)
 {
-	for (int exact = 1; exact >= 0; exact--) {
-		for (const char *const *word = words; *word; word++) {
-			for (size_t i = 0; i < row->count; i++) {
-				if (i != except && has_word(row->fields[i], *word, exact))
-					return i;
-			}
-		}
+	size_t found = row->count;
+
+	for (size_t i = 0; i < row->count; i++) {
+		if (i == except)
+			continue;
+		if (!strcasecmp(row->fields[i], word))
+			return i;
+		if (found == row->count && !strncasecmp(row->fields[i], word, strlen(word)))
+			found = i;
 	}
-	return row->count;
+	return found;
 }
 
 /* Learn the columns from the row at @start, if it is a header. */
 static bool parse_header(struct parser *parser, const char *start)
 {
-	static const char *const times[] = { "time",  "timestamp", "stamp", "second",
-					     "clock", "when",	   "raw",   "sec",
-					     "ns",    "ts",	   "t",	    NULL };
-	static const char *const labels[] = { "label", "name", "phase", "mark", NULL };
 	struct csv_row *row = &parser->row;
 
 	for (const char *s = SEPARATORS; *s != ' '; s++) {
@@ -311,8 +304,8 @@ static bool parse_header(struct parser *parser, const char *start)
 			continue;
 		while (row->count && !*row->fields[row->count - 1])
 			row->count--;
-		time = find_heading(row, times, row->count);
-		label = find_heading(row, labels, time);
+		time = find_heading(row, "time", row->count);
+		label = find_heading(row, "label", time);
 		if (time == row->count || (label == row->count && row->count != 2) ||
 		    isdigit((unsigned char)*row->fields[!time]))
 			continue;

@@ -9,7 +9,7 @@
 
 /* A line of the marks file. An array of marks is in order of time, and then of lines. */
 struct mark {
-	uint64_t raw; /* on CLOCK_MONOTONIC_RAW */
+	uint64_t raw; /* on the clock of analysis_marks_clock() */
 	size_t line;
 	char *label; /* printable; may be empty */
 };

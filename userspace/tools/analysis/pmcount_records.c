@@ -39,6 +39,19 @@ void scan_pmcount_before(struct scan *scan, const struct perfdata_record *next)
 		add_group(scan);
 }
 
+/* While the group is throttled, its samples come at about the budget's rate. */
+static void add_independent(struct scan *scan, const struct perfdata_record *record, int column)
+{
+	struct analysis *analysis = scan->analysis;
+	uint64_t budget = analysis->totals.max_rate ?: analysis->start.max_rate;
+	struct tally tally = { .samples = 1 };
+
+	tally.counts[column] = record->period;
+	scan_add_sample(scan, record, column, &tally);
+	if (budget)
+		place_throttled(scan, record->cpu, NSEC_PER_SEC / budget);
+}
+
 static void handle_sample(struct scan *scan, const struct perfdata_record *record)
 {
 	struct columns *columns = &scan->analysis->columns;
@@ -46,6 +59,10 @@ static void handle_sample(struct scan *scan, const struct perfdata_record *recor
 
 	if (column < 0) {
 		scan->stray_samples++;
+		return;
+	}
+	if (analysis_is_independent(scan->analysis)) {
+		add_independent(scan, record, column);
 		return;
 	}
 	scan->group.counts[column] = record->period;
@@ -99,6 +116,7 @@ static void handle_thread(struct scan *scan, const struct perfdata_record *recor
 	if (!note_read(record, &note.note, sizeof(note)) ||
 	    !note_read_values(record, values, analysis->columns.count))
 		return;
+	aggregates_join_after_exec(&analysis->threads, note.tid, note.pid);
 	aggr = analysis_is_of_cpus(analysis) ? aggregates_get(&analysis->cpus, note.cpu) :
 					       aggregates_get(&analysis->threads, note.tid);
 	for (size_t i = 0; i < analysis->columns.count; i++) {

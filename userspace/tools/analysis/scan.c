@@ -50,8 +50,14 @@ uint64_t scan_add_deltas(struct scan *scan, struct aggregate *aggr, uint32_t cpu
 			 const struct tally *tally)
 {
 	uint64_t since = MAX(aggr->sampled_at[leader], aggr->begin);
-	uint64_t busy = busy_time(scan, tally, scan->now - MIN(since, scan->now));
+	uint64_t busy;
 
+	/* A weight is no count since the sample before. It is unbiased only at its own instant. */
+	if (analysis_is_independent(scan->analysis)) {
+		scan_add_slice(scan, &(struct slice){ scan->now, scan->now, *tally });
+		return 0;
+	}
+	busy = busy_time(scan, tally, scan->now - MIN(since, scan->now));
 	aggr->sampled_at[leader] = scan->now;
 	scan_place(scan, cpu, leader, since, busy, tally);
 	return busy;
@@ -66,7 +72,7 @@ static void credit(struct aggregate *aggr, const struct tally *tally)
 }
 
 uint64_t scan_add_sample(struct scan *scan, const struct perfdata_record *record, int leader,
-			 const struct tally *tally)
+			 struct tally *tally)
 {
 	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct analysis *analysis = scan->analysis;
@@ -74,8 +80,11 @@ uint64_t scan_add_sample(struct scan *scan, const struct perfdata_record *record
 	uint64_t *by_mode = in_user ? analysis->user : analysis->kernel;
 	struct aggregate *aggr = aggregates_get(&analysis->threads, record->tid);
 
-	for (size_t i = 0; i < analysis->columns.count; i++)
+	for (size_t i = 0; i < analysis->columns.count; i++) {
 		by_mode[i] += tally->counts[i];
+		analysis->samples[i] += tally->counts[i] != 0;
+		tally->variances[i] = (double)tally->counts[i] * (double)tally->counts[i];
+	}
 	aggr->pid = record->pid;
 	if (!record->tid && !aggr->name[0])
 		aggregate_set_name(aggr, "(idle)");

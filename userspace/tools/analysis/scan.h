@@ -36,9 +36,9 @@ void scan_begin(struct scan *scan, uint64_t origin);
 /* Add what @aggr counted since the column @leader last sampled it. Returns the time that took. */
 uint64_t scan_add_deltas(struct scan *scan, struct aggregate *aggr, uint32_t cpu, int leader,
 			 const struct tally *tally);
-/* The same for a sample, which also adds to its thread and its mode. */
+/* The same for a sample, which also adds to its thread and its mode. Sets @tally's variances. */
 uint64_t scan_add_sample(struct scan *scan, const struct perfdata_record *record, int leader,
-			 const struct tally *tally);
+			 struct tally *tally);
 /* A LOST record, which covers the time since its CPU's last sample. */
 void scan_add_lost(struct scan *scan, const struct perfdata_record *record);
 /* @cpu was throttled for @duration, at some time from @since until now. */

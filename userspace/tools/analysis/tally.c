@@ -4,11 +4,18 @@
 
 void tally_add(struct tally *sum, const struct tally *tally)
 {
-	for (size_t i = 0; i < MAX_COLUMNS; i++)
+	for (size_t i = 0; i < MAX_COLUMNS; i++) {
 		sum->counts[i] += tally->counts[i];
+		sum->variances[i] += tally->variances[i];
+	}
 	sum->samples += tally->samples;
 	sum->lost += tally->lost;
 	sum->throttled += tally->throttled;
+}
+
+double tally_error(const struct tally *tally, size_t column)
+{
+	return sqrt(tally->variances[column]);
 }
 
 /* How much of @slice has passed at @time, from 0 to 1. */
@@ -42,8 +49,10 @@ void tally_add_part(struct tally *sum, const struct slice *slice, uint64_t from,
 		tally_add(sum, whole);
 		return;
 	}
-	for (size_t i = 0; i < MAX_COLUMNS; i++)
+	for (size_t i = 0; i < MAX_COLUMNS; i++) {
 		sum->counts[i] += part_of(whole->counts[i], before, after);
+		sum->variances[i] += whole->variances[i] * (after - before);
+	}
 	sum->lost += part_of(whole->lost, before, after);
 	sum->throttled += part_of(whole->throttled, before, after);
 	if ((!from || from < slice->end) && to >= slice->end)

@@ -96,17 +96,22 @@ static void warn_of_samples(struct analysis *analysis)
 	double total = (double)analysis->total.counts[0];
 	double sampled = (double)analysis->sampled.counts[0];
 	bool frozen = analysis->start.throttle == PMCOUNT_THROTTLE_FREEZE && analysis->throttles;
+	bool deltas = analysis_has_deltas(analysis);
 
-	if (sampled < GOOD_COVERAGE * total)
+	if (deltas && sampled < GOOD_COVERAGE * total)
 		warn(analysis, "intervals and marks hold only %.1f%% of the count%s",
 		     100 * sampled / total,
 		     frozen ? ", since --throttle freeze leaves out the throttled time" : "");
 	else if (frozen && !analysis->totals.final)
 		warn(analysis, "under --throttle freeze, counts leave out the throttled time");
-	if (analysis_is_of_cpus(analysis))
+	else if (frozen && !deltas)
+		warn(analysis,
+		     "under --throttle freeze, intervals and marks leave out the throttled time");
+	if (analysis_is_of_cpus(analysis) && deltas)
 		warn(analysis,
 		     "CPUs were counted, so a thread gets all that its CPU counted between two samples");
-	else if (analysis->start.flags & PERFDATA_START_F_NO_THREAD_ENDS)
+	if (!analysis_is_of_cpus(analysis) &&
+	    (analysis->start.flags & PERFDATA_START_F_NO_THREAD_ENDS))
 		warn(analysis,
 		     "threads' ends were not recorded, so those that ended have only their samples");
 	if (analysis->start.flags & PERFDATA_START_F_WINDOWS)
@@ -119,7 +124,8 @@ static void warn_of_samples(struct analysis *analysis)
 
 static void warn_of_losses(struct analysis *analysis)
 {
-	bool covered = analysis->by_pmcount && analysis->start.throttle == PMCOUNT_THROTTLE_STRETCH;
+	bool covered = analysis->by_pmcount && analysis_has_deltas(analysis) &&
+		       analysis->start.throttle == PMCOUNT_THROTTLE_STRETCH;
 
 	if (analysis->total.lost)
 		warn(analysis, "%" PRIu64 " samples were lost%s: record with a larger -m",

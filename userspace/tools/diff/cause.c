@@ -3,7 +3,7 @@
 #include "cause.h"
 #include "util/numbers.h"
 
-/* Runs of one program differ by about this share with no cause worth naming. */
+/* Runs of one program differ by about this share, so a smaller change is not called a cause. */
 #define NOISE 0.02
 #define LEAST_TIME 1e6
 /* A thread is named if it holds this share of all threads' changes. */
@@ -54,62 +54,99 @@ static double waiting_change(const struct comparison *comparison)
 	return fabs(elapsed) > fabs(on_cpu) ? elapsed - on_cpu : 0;
 }
 
-/*
- * The count of @event in each run, for @thread or with NULL for all. Where a recording has
- * it once for each type of core, this is their sum, and the result is true.
- */
-static bool whole_counts(const struct comparison *comparison, const struct event_pair *event,
-			 const struct thread_pair *thread, uint64_t counts[2])
+/* An event's count in each run, for one thread or for all. */
+struct amounts {
+	uint64_t counts[2];
+	double margin; /* how far their difference may be from the truth; 0 if both are exact */
+	bool summed;   /* the recordings have the event once for each type of core */
+};
+
+static void add_amount(struct amounts *amounts, int run, uint64_t count, double error)
+{
+	amounts->counts[run] += count;
+	amounts->margin = hypot(amounts->margin, MARGIN_IN_ERRORS * error);
+}
+
+/* Add a @count of @column that is a sum of some of the samples. */
+static void add_estimate(struct amounts *amounts, int run, const struct analysis *analysis,
+			 int column, uint64_t count)
+{
+	add_amount(amounts, run, count, analysis_error(analysis, column, count));
+}
+
+/* For @thread, or with NULL for all. */
+static struct amounts amounts_of(const struct comparison *comparison,
+				 const struct event_pair *event, const struct thread_pair *thread)
 {
 	const struct column *columns = comparison->runs[A]->columns.items;
-	size_t nr_parts = 0;
+	struct amounts amounts = { 0 };
 
-	counts[A] = counts[B] = 0;
 	for (size_t i = 0; i < comparison->nr_shared; i++) {
 		const struct event_pair *part = &comparison->events[i];
-		uint64_t totals[2];
 
 		if (part != event &&
 		    !columns_are_parts(&columns[part->columns[A]], &columns[event->columns[A]]))
 			continue;
-		event_totals(comparison, part, totals);
-		for (int run = A; run <= B; run++)
-			counts[run] += thread ? thread_count(thread, part, run) : totals[run];
-		nr_parts++;
+		amounts.summed |= part != event;
+		for (int run = A; run <= B; run++) {
+			const struct analysis *analysis = comparison->runs[run];
+			const struct aggregate *own = thread ? thread->threads[run] : NULL;
+			int column = part->columns[run];
+
+			if (!thread)
+				add_amount(&amounts, run, analysis->total.counts[column],
+					   analysis_total_error(analysis, column));
+			else if (own && own->exact)
+				add_amount(&amounts, run, own->counts[column], 0);
+			else if (own)
+				add_estimate(&amounts, run, analysis, column, own->counts[column]);
+		}
 	}
-	return nr_parts > 1;
+	return amounts;
 }
 
-/* As a share of the larger count; 0 if it is within the noise. */
+/* B less A; 0 if the error of an estimate could explain that. */
+static double sure_change(struct amounts amounts)
+{
+	double change = change_of(amounts.counts);
+
+	return fabs(change) > amounts.margin ? change : 0;
+}
+
+/* As a share of the larger count; 0 if it is too small to be a cause. */
 static double event_change(const struct comparison *comparison, const struct event_pair *event)
 {
-	uint64_t totals[2];
-	double share;
+	struct amounts totals = amounts_of(comparison, event, NULL);
+	double share = sure_change(totals) /
+		       (double)MAX(MAX(totals.counts[A], totals.counts[B]), 1);
 
-	whole_counts(comparison, event, NULL, totals);
-	share = change_of(totals) / (double)MAX(MAX(totals[A], totals[B]), 1);
 	return fabs(share) < NOISE ? 0 : share;
 }
 
 static void say_event(struct comparison *comparison, const struct event_pair *event)
 {
-	uint64_t totals[2];
-	bool summed = whole_counts(comparison, event, NULL, totals);
-	const char *text = summed ? strchr(event->name, '/') + 1 : event->name;
-	double change = change_of(totals);
+	struct amounts totals = amounts_of(comparison, event, NULL);
+	bool exact = comparison_is_exact(comparison);
+	const char *text = totals.summed ? strchr(event->name, '/') + 1 : event->name;
+	double change = sure_change(totals), before = (double)totals.counts[A];
+	const char *direction = change > 0 ? "more" : "fewer";
 	char name[256];
 
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(text, summed ? "/," : ""), text);
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(text, totals.summed ? "/," : ""), text);
 	begin_clause(comparison);
-	if (event_change(comparison, event) == 0)
-		say(comparison, "same %s", name);
-	else if (!totals[A])
-		say(comparison, "%s more %s", format_count(totals[B]).text, name);
-	else if (change >= (double)totals[A])
-		say(comparison, "%.1f times the %s", (double)totals[B] / (double)totals[A], name);
+	if (change == 0) {
+		say(comparison, "%s %s", exact ? "same" : "no clear change in", name);
+		return;
+	}
+	say(comparison, "%s", exact ? "" : "about ");
+	if (before == 0)
+		say(comparison, "%s more %s", format_count(totals.counts[B]).text, name);
+	else if (change >= before)
+		say(comparison, "%.1f times the %s", 1 + change / before, name);
+	else if (exact)
+		say(comparison, "%s %s %s", format_change(totals.counts).text, direction, name);
 	else
-		say(comparison, "%.0f%% %s %s", 100 * fabs(change) / (double)totals[A],
-		    change > 0 ? "more" : "fewer", name);
+		say(comparison, "%.0f%% %s %s", 100 * fabs(change) / before, direction, name);
 }
 
 static void say_time(struct comparison *comparison, double change, const char *what)
@@ -120,15 +157,17 @@ static void say_time(struct comparison *comparison, double change, const char *w
 }
 
 /* In @event, or with NULL in what the threads are ranked by. */
-static double thread_change(const struct comparison *comparison, const struct thread_pair *thread,
-			    const struct event_pair *event)
+static struct amounts thread_amounts(const struct comparison *comparison,
+				     const struct thread_pair *thread,
+				     const struct event_pair *event)
 {
-	uint64_t counts[2];
+	struct amounts times = { 0 };
 
-	if (!event)
-		return thread->change;
-	whole_counts(comparison, event, thread, counts);
-	return change_of(counts);
+	if (event || !comparison->by_run_time)
+		return amounts_of(comparison, event ?: comparison->events, thread);
+	for (int run = A; run <= B; run++)
+		times.counts[run] = thread->threads[run] ? thread->threads[run]->run_time : 0;
+	return times;
 }
 
 /* Name the thread that holds most of a @change, if there is a choice of threads. */
@@ -139,12 +178,12 @@ static void say_top_thread(struct comparison *comparison, const struct event_pai
 	double all = 0, most = 0;
 
 	for (size_t i = 0; i < comparison->nr_threads; i++) {
-		double own = thread_change(comparison, &comparison->threads[i], event);
+		struct amounts own = thread_amounts(comparison, &comparison->threads[i], event);
 
-		all += fabs(own);
-		if (fabs(own) > fabs(most)) {
+		all += fabs(change_of(own.counts));
+		if (fabs(sure_change(own)) > fabs(most)) {
 			top = &comparison->threads[i];
-			most = own;
+			most = sure_change(own);
 		}
 	}
 	if (!top || comparison->nr_threads < 2 || most * change <= 0 ||
@@ -185,23 +224,29 @@ static void say_candidate(struct comparison *comparison, const struct candidate 
 		say_top_thread(comparison, NULL, candidate->change);
 }
 
+/* The change in a @kind of time on CPU; 0 unless it stands out and exceeds @margin. */
+static double cpu_change(const struct comparison *comparison, enum time_kind kind, double margin)
+{
+	double change = time_change(comparison, kind);
+
+	return stands_out(comparison, change, TIME_ON_CPU) && fabs(change) > margin ? change : 0;
+}
+
 /* The largest change in time, then any that is at least a third of it. */
 static void explain_by_time(struct comparison *comparison)
 {
-	bool by_mode = comparison->times[TIME_USER].known;
+	double user = cpu_change(comparison, TIME_USER, comparison->mode_margin);
+	double kernel = cpu_change(comparison, TIME_KERNEL, comparison->mode_margin);
+	double waiting = waiting_change(comparison), least = 0;
 	struct candidate candidates[] = {
-		{ CAUSE_OFF_CPU, waiting_change(comparison), "off CPU" },
-		{ CAUSE_USER, time_change(comparison, TIME_USER), "in user mode" },
-		{ CAUSE_KERNEL, time_change(comparison, TIME_KERNEL), "in the kernel" },
-		{ CAUSE_ON_CPU, by_mode ? 0 : time_change(comparison, TIME_ON_CPU), "on CPU" },
+		{ CAUSE_OFF_CPU, stands_out(comparison, waiting, TIME_ELAPSED) ? waiting : 0,
+		  "off CPU" },
+		{ CAUSE_USER, user, "in user mode" },
+		{ CAUSE_KERNEL, kernel, "in the kernel" },
+		{ CAUSE_ON_CPU,
+		  user != 0 || kernel != 0 ? 0 : cpu_change(comparison, TIME_ON_CPU, 0), "on CPU" },
 	};
-	double least = 0;
 
-	for (struct candidate *c = candidates; c < candidates + ARRAY_SIZE(candidates); c++) {
-		if (!stands_out(comparison, c->change,
-				c->cause == CAUSE_OFF_CPU ? TIME_ELAPSED : TIME_ON_CPU))
-			c->change = 0;
-	}
 	for (;;) {
 		struct candidate *top = candidates;
 
@@ -217,12 +262,17 @@ static void explain_by_time(struct comparison *comparison)
 
 static void say_mode(struct comparison *comparison, const struct event_pair *event)
 {
-	const struct analysis *a = comparison->runs[A], *b = comparison->runs[B];
-	int in_a = event->columns[A], in_b = event->columns[B];
-	double user = change_of((uint64_t[]){ a->user[in_a], b->user[in_b] });
-	double kernel = change_of((uint64_t[]){ a->kernel[in_a], b->kernel[in_b] });
+	struct amounts user = { 0 }, kernel = { 0 };
 
-	if (event->by_mode && fabs(kernel) > fabs(user))
+	for (int run = A; run <= B; run++) {
+		const struct analysis *analysis = comparison->runs[run];
+		int column = event->columns[run];
+
+		add_estimate(&user, run, analysis, column, analysis->user[column]);
+		add_estimate(&kernel, run, analysis, column, analysis->kernel[column]);
+	}
+	if (event->by_mode && sure_change(kernel) * event_change(comparison, event) > 0 &&
+	    fabs(sure_change(kernel)) > fabs(change_of(user.counts)))
 		say(comparison, ", mostly in the kernel");
 }
 
@@ -250,12 +300,29 @@ static void explain_by_count(struct comparison *comparison, const struct event_p
 	say_top_thread(comparison, top, event_change(comparison, top));
 }
 
+/* Whether an unknown part of the counts is missing. perf's samples are all that it has. */
+static bool lacks_counts(const struct analysis *analysis)
+{
+	if (analysis->by_pmcount)
+		return analysis->accuracy == ACCURACY_PARTIAL;
+	return !analysis_is_complete(analysis) || analysis->throttles ||
+	       (double)analysis->total.lost > NOISE * (double)analysis->total.samples;
+}
+
 void comparison_explain(struct comparison *comparison)
 {
+	bool lacking[] = { lacks_counts(comparison->runs[A]), lacks_counts(comparison->runs[B]) };
 	const struct event_pair *work = work_event(comparison);
 	double elapsed = time_change(comparison, TIME_ELAPSED);
 	bool timed = comparison->times[TIME_ON_CPU].known;
 
+	if (lacking[A] || lacking[B]) {
+		say(comparison, "counts are missing from %s, so no cause is named",
+		    !lacking[B] ? "A" :
+		    !lacking[A] ? "B" :
+				  "both");
+		return;
+	}
 	if (work)
 		say_event(comparison, work);
 	if (timed)
@@ -268,7 +335,9 @@ void comparison_explain(struct comparison *comparison)
 			comparison->cause = CAUSE_ELAPSED;
 	}
 	if (comparison->cause == CAUSE_NONE) {
+		bool differs = work && sure_change(amounts_of(comparison, work, NULL)) != 0;
+
 		begin_clause(comparison);
-		say(comparison, "no clear difference");
+		say(comparison, "no %sclear difference", differs ? "other " : "");
 	}
 }

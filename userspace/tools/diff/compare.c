@@ -1,11 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pairing the times, events, threads and record types of two recordings. */
+#include "analysis/modes.h"
 #include "compare.h"
 
 double change_of(const uint64_t values[2])
 {
 	return values[B] >= values[A] ? (double)(values[B] - values[A]) :
 					-(double)(values[A] - values[B]);
+}
+
+struct formatted format_change(const uint64_t values[2])
+{
+	double percent = 100 * fabs(change_of(values)) / (double)values[A];
+	int decimals = percent > 0 && percent < 0.1 ? 1 - (int)floor(log10(percent)) : 2;
+	struct formatted number;
+	char *end = number.text +
+		    snprintf(number.text, sizeof(number.text), "%.*f", decimals, percent);
+
+	while (end[-1] == '0')
+		end--;
+	memcpy(end - (end[-1] == '.'), "%", sizeof("%"));
+	return number;
 }
 
 void event_totals(const struct comparison *comparison, const struct event_pair *event,
@@ -43,13 +58,16 @@ static void pair_times(struct comparison *comparison)
 		times[kind].known = true;
 	for (int run = A; run <= B; run++) {
 		const struct analysis *analysis = comparison->runs[run];
+		struct mode_times modes;
 
 		times[TIME_ELAPSED].values[run] = analysis->length;
 		times[TIME_ELAPSED].known &= analysis->length > 0;
 		times[TIME_ON_CPU].values[run] = analysis->run_time;
 		times[TIME_ON_CPU].known &= analysis->run_time > 0;
-		times[TIME_USER].known &= analysis_mode_times(
-			analysis, &times[TIME_USER].values[run], &times[TIME_KERNEL].values[run]);
+		times[TIME_USER].known &= analysis_mode_times(analysis, &modes);
+		times[TIME_USER].values[run] = modes.user;
+		times[TIME_KERNEL].values[run] = modes.kernel;
+		comparison->mode_margin = hypot(comparison->mode_margin, modes.margin);
 		times[TIME_OFF_CPU].known &= sum_off_cpu(&analysis->threads,
 							 &times[TIME_OFF_CPU].values[run]);
 	}
@@ -210,4 +228,10 @@ void comparison_free(struct comparison *comparison)
 {
 	free(comparison->threads);
 	free(comparison);
+}
+
+bool comparison_is_exact(const struct comparison *comparison)
+{
+	return comparison->runs[A]->accuracy == ACCURACY_EXACT &&
+	       comparison->runs[B]->accuracy == ACCURACY_EXACT;
 }

@@ -4,6 +4,7 @@
 #define PMCOUNT_DIFF_COMPARE_H
 
 #include "analysis/rows.h"
+#include "util/numbers.h"
 
 enum {
 	A,
@@ -55,6 +56,7 @@ struct size_pair {
 struct comparison {
 	const struct analysis *runs[2];
 	struct time_pair times[NR_TIME_KINDS];
+	double mode_margin; /* how far the change in user or kernel time may be from the truth */
 	struct event_pair events[2 * MAX_COLUMNS]; /* the @nr_shared of both runs come first */
 	size_t nr_events, nr_shared;
 	struct thread_pair *threads; /* largest change first */
@@ -69,9 +71,13 @@ struct comparison {
 
 struct comparison *comparison_new(const struct analysis *a, const struct analysis *b);
 void comparison_free(struct comparison *comparison);
+/* Whether both runs' totals are the counters' own. */
+bool comparison_is_exact(const struct comparison *comparison);
 
 /* B less A. */
 double change_of(const uint64_t values[2]);
+/* The size of that change as a percentage of A, which is not 0: to 0.01, or to two digits. */
+struct formatted format_change(const uint64_t values[2]);
 /* Each run's total for @event, or 0. */
 void event_totals(const struct comparison *comparison, const struct event_pair *event,
 		  uint64_t totals[2]);

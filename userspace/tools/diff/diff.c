@@ -2,21 +2,44 @@
 /* pmcount diff: its options. */
 #include "cause.h"
 #include "commands.h"
+#include "limit.h"
 #include "print.h"
 #include "verdicts.h"
 
+enum {
+	OPT_JSON = LONG_OPTION,
+	OPT_FAIL_ABOVE
+};
+
+struct options {
+	bool json;
+	struct limit *limits;
+};
+
+static const struct argp_option option_table[] = {
+	OPTION("json", OPT_JSON, NULL, "print JSON"),
+	OPTION("fail-above", OPT_FAIL_ABOVE, "EVENT=N%",
+	       "exit with 1 if B counted over N% more of EVENT than A; may be repeated"),
+	{},
+};
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
-	(void)value;
-	if (key != LONG_OPTION)
-		return ARGP_ERR_UNKNOWN;
-	*(bool *)state->input = true;
-	return 0;
+	struct options *options = state->input;
+
+	switch (key) {
+	case OPT_JSON:
+		options->json = true;
+		return 0;
+	case OPT_FAIL_ABOVE:
+		arrput(options->limits, limit_parse(value));
+		return 0;
+	}
+	return ARGP_ERR_UNKNOWN;
 }
 
 static const struct argp argp = {
-	.options = (const struct argp_option[]){ OPTION("json", LONG_OPTION, NULL, "print JSON"),
-						 {} },
+	.options = option_table,
 	.parser = parse_option,
 	.args_doc = "[A B]",
 	.doc = "Say why the run recorded in B differs from the one in A: by time on and off CPU, "
@@ -33,20 +56,23 @@ static void warn(const struct comparison *comparison)
 	if (!comparison->nr_shared)
 		notice("the recordings have no event in common");
 	if (!comparison->times[TIME_ON_CPU].known)
-		notice("time on and off CPU is not known for both runs: it takes a whole recording of a command or a process");
+		notice("time on and off CPU is not known for both runs: it takes a whole 'pmcount record' of a command or a process");
 }
 
-static void compare(const char *const paths[2], bool json)
+static int compare(const char *const paths[2], const struct options *options)
 {
 	struct perfdata_reader *readers[2];
 	struct comparison *comparison;
 	struct analysis *runs[2];
+	int status = 0;
 
 	if (!strcmp(paths[A], "-") && !strcmp(paths[B], "-"))
 		die("only one recording can come from standard input");
 	if (is_check_result(paths[A]) || is_check_result(paths[B])) {
-		diff_check_results(paths, json);
-		return;
+		if (options->limits)
+			die("--fail-above judges recordings, not results of 'pmcount check'");
+		diff_check_results(paths, options->json);
+		return 0;
 	}
 	for (int run = A; run <= B; run++)
 		readers[run] = perfdata_open(paths[run]);
@@ -54,28 +80,39 @@ static void compare(const char *const paths[2], bool json)
 		runs[run] = analysis_run(readers[run], paths[run], &(struct analysis_options){ 0 });
 	comparison = comparison_new(runs[A], runs[B]);
 	comparison_explain(comparison);
-	if (json)
+	if (options->json) {
 		diff_json(comparison);
-	else
+	} else {
 		diff_text(comparison);
+		diff_suggest_perf(comparison, paths);
+	}
 	warn(comparison);
+	/* A limit that cannot be judged has the highest status. */
+	array_for_each(limit, options->limits) {
+		int own = limit_judge(limit, comparison);
+
+		status = MAX(status, own);
+	}
 	comparison_free(comparison);
 	for (int run = A; run <= B; run++) {
 		analysis_free(runs[run]);
 		perfdata_close(readers[run]);
 	}
+	return status;
 }
 
 int cmd_diff(char **argv)
 {
-	bool json = false;
-	char **paths = parse_options(&argp, argv, &json, false);
+	struct options options = { 0 };
+	char **paths = parse_options(&argp, argv, &options, false);
+	int status;
 
 	if (!paths[A])
-		compare((const char *[]){ "perf.data.old", "perf.data" }, json);
+		status = compare((const char *[]){ "perf.data.old", "perf.data" }, &options);
 	else if (paths[B] && !paths[2])
-		compare((const char *[]){ paths[A], paths[B] }, json);
+		status = compare((const char *[]){ paths[A], paths[B] }, &options);
 	else
 		die("diff takes two recordings: see 'pmcount diff --help'");
-	return 0;
+	arrfree(options.limits);
+	return status;
 }

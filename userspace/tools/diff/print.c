@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A comparison as text or JSON. pmcount-diff(1) specifies the keys. */
+#include <sys/stat.h>
+
 #include "print.h"
 #include "text/table.h"
 #include "util/jsonout.h"
@@ -20,8 +22,11 @@ static void begin_table(struct table *table, const char *heading)
 	table_right(table, "B - A");
 }
 
-static void add_values(struct table *table, const uint64_t values[2], format_fn format)
+/* With @precise, a change of less than 1% gets the digits that it needs. */
+static void add_values(struct table *table, const uint64_t values[2], format_fn format,
+		       bool precise)
 {
+	char sign = values[B] > values[A] ? '+' : '-';
 	uint64_t distance = MAX(values[A], values[B]) - MIN(values[A], values[B]);
 
 	table_right(table, "%s", format(values[A]).text);
@@ -30,8 +35,10 @@ static void add_values(struct table *table, const uint64_t values[2], format_fn 
 		table_right(table, "0");
 		return;
 	}
-	table_right(table, "%c%s", values[B] > values[A] ? '+' : '-', format(distance).text);
-	if (values[A])
+	table_right(table, "%c%s", sign, format(distance).text);
+	if (precise && distance < values[A] / 100)
+		table_right(table, "%c%s", sign, format_change(values).text);
+	else if (values[A])
 		table_right(table, "%+.1f%%", 100 * change_of(values) / (double)values[A]);
 }
 
@@ -40,7 +47,7 @@ static void add_row(struct table *table, const char *name, const uint64_t values
 {
 	table_end_row(table);
 	table_left(table, "%s", name);
-	add_values(table, values, format);
+	add_values(table, values, format, false);
 }
 
 static void add_times(struct table *table, const struct comparison *comparison)
@@ -100,13 +107,13 @@ static void add_events(struct table *table, const struct comparison *comparison)
 		uint64_t totals[2];
 
 		event_totals(comparison, event, totals);
+		table_end_row(table);
+		table_left(table, "%s", event->name);
 		if (i < comparison->nr_shared) {
-			add_row(table, event->name, totals, format_count);
+			add_values(table, totals, format_count, comparison_is_exact(comparison));
 			add_modes(table, comparison, event);
 			continue;
 		}
-		table_end_row(table);
-		table_left(table, "%s", event->name);
 		for (int run = A; run <= B; run++)
 			table_right(table, "%s",
 				    event->columns[run] < 0 ? "-" : format_count(totals[run]).text);
@@ -135,10 +142,10 @@ static void add_thread(struct table *table, const struct comparison *comparison,
 	else
 		table_left(table, "%s%s", *pair->name ? pair->name : "(no name)", only);
 	if (!comparison->by_run_time) {
-		add_values(table, counts, format_count);
+		add_values(table, counts, format_count, false);
 		return;
 	}
-	add_values(table, on, format_time);
+	add_values(table, on, format_time, false);
 	add_row(table, "  off CPU", off, format_time);
 }
 
@@ -177,7 +184,7 @@ static void print_argument(const char *text)
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
 	const char *quote = text[strspn(text, plain)] ? "'" : "";
 
-	printf(" %s", quote);
+	printf(" %s%s", *text == '-' ? "./" : "", quote);
 	for (; *text; text++) {
 		if (*text == '\'')
 			fputs("'\\'", stdout);
@@ -199,9 +206,23 @@ void diff_text(const struct comparison *comparison)
 	add_threads(&table, comparison);
 	add_sizes(&table, comparison);
 	table_print(&table);
+}
+
+/* perf diff needs an event in common, and cannot read a pipe again. */
+void diff_suggest_perf(const struct comparison *comparison, const char *const paths[2])
+{
+	for (int run = A; run <= B; run++) {
+		struct stat file;
+
+		/* A name differs from its path if that is "-" or cannot be printed. */
+		if (!comparison->nr_shared ||
+		    strcmp(comparison->runs[run]->name, paths[run]) != 0 ||
+		    stat(paths[run], &file) || !S_ISREG(file.st_mode))
+			return;
+	}
 	fputs("\nFor the functions that differ: perf diff", stdout);
 	for (int run = A; run <= B; run++)
-		print_argument(comparison->runs[run]->name);
+		print_argument(paths[run]);
 	putchar('\n');
 }
 

@@ -296,14 +296,17 @@ static const char *foreign_format(struct cursor start)
 	static const struct {
 		const char *magic, *problem;
 	} formats[] = {
-		{ "\x04\x22\x4d\x18", "it is compressed with lz4: pipe 'lz4 -dc' into '-i -'" },
-		{ "\x28\xb5\x2f\xfd", "it is compressed with zstd: pipe 'zstd -dc' into '-i -'" },
+		{ "\x04\x22\x4d\x18",
+		  "it is compressed with lz4: pipe 'lz4 -dc' in, and name the file '-'" },
+		{ "\x28\xb5\x2f\xfd",
+		  "it is compressed with zstd: pipe 'zstd -dc' in, and name the file '-'" },
 		{ "PERFFILE", "it is in perf's first format, PERFFILE, which only perf reads" },
-		{ "\x1f\x8b", "it is compressed with gzip: pipe 'gzip -dc' into '-i -'" },
+		{ "\x1f\x8b",
+		  "it is compressed with gzip: pipe 'gzip -dc' in, and name the file '-'" },
 		{ "KTAP", "it is the text of 'pmcount check': for diff, save that with --json" },
 		{ "{\n  \"kernel\"",
 		  "it is a result of 'pmcount check', which diff takes from a regular file" },
-		{ "\3757zXZ", "it is compressed with xz: pipe 'xz -dc' into '-i -'" },
+		{ "\3757zXZ", "it is compressed with xz: pipe 'xz -dc' in, and name the file '-'" },
 	};
 
 	if (!start.left)
@@ -380,7 +383,7 @@ static const char *read_file_header(struct header *header, struct input *input)
 	if (cursor.overrun)
 		return header_cut_short;
 	if (has_feature(header, PERFDATA_FEATURE_DIR_FORMAT))
-		return "its records are in the files beside it: pipe 'perf inject -i DIRECTORY -o -' into '-i -'";
+		return "its records are in the files beside it: pipe 'perf inject -i DIRECTORY -o -' in, and name the file '-'";
 	if (attrs.offset > data.offset && !input->seekable)
 		return "its events are described after its records, so it cannot be read from a pipe";
 	header->data_start = data.offset;

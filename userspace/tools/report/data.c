@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report as CSV or JSON. pmcount-report(1) specifies the columns and the keys. */
+#include "analysis/modes.h"
 #include "data.h"
 #include "util/csv.h"
 #include "util/jsonout.h"
@@ -112,6 +113,17 @@ static void put_tally(json_object *row, const struct columns *columns, const str
 	put_counts(row, columns, tally->counts);
 }
 
+static void put_errors(json_object *row, const struct analysis *analysis, const struct tally *tally)
+{
+	json_object *array;
+
+	if (!analysis_is_independent(analysis))
+		return;
+	array = jsonout_array(row, "errors");
+	for (size_t i = 0; i < analysis->columns.count; i++)
+		jsonout_real(array, NULL, tally_error(tally, i), 0);
+}
+
 static void put_columns(json_object *root, const struct analysis *analysis)
 {
 	const struct columns *columns = &analysis->columns;
@@ -139,14 +151,14 @@ static void put_columns(json_object *root, const struct analysis *analysis)
 static void put_totals(json_object *root, const struct analysis *analysis)
 {
 	json_object *totals = jsonout_object(root, "totals");
-	uint64_t user = 0, kernel = 0;
-	bool divided = analysis_mode_times(analysis, &user, &kernel);
+	struct mode_times modes;
+	bool divided = analysis_mode_times(analysis, &modes);
 
 	jsonout_text(totals, "accuracy", analysis_accuracy(analysis));
 	jsonout_count(totals, "elapsed_ns", analysis->length);
 	jsonout_count_if(totals, "on_cpu_ns", analysis->run_time, analysis->run_time);
-	jsonout_count_if(totals, "user_ns", user, divided);
-	jsonout_count_if(totals, "kernel_ns", kernel, divided);
+	jsonout_count_if(totals, "user_ns", modes.user, divided);
+	jsonout_count_if(totals, "kernel_ns", modes.kernel, divided);
 	jsonout_count(totals, "throttles", analysis->throttles);
 	jsonout_count(totals, "lost_records", analysis->lost_records);
 	put_tally(totals, &analysis->columns, &analysis->total);
@@ -185,6 +197,7 @@ static void put_rows(json_object *array, const struct analysis *analysis, enum r
 		jsonout_count(object, "begin_ns", row.slice.begin);
 		jsonout_count(object, "end_ns", row.slice.end);
 		put_tally(object, &analysis->columns, &row.slice.tally);
+		put_errors(object, analysis, &row.slice.tally);
 	}
 }
 
@@ -197,6 +210,7 @@ static void put_cgroups(json_object *array, const struct analysis *analysis)
 		jsonout_text(object, "path", cgroup->path);
 		jsonout_count(object, "samples", cgroup->tally.samples);
 		put_counts(object, &analysis->columns, cgroup->tally.counts);
+		put_errors(object, analysis, &cgroup->tally);
 	}
 }
 
@@ -221,6 +235,7 @@ void report_json(const struct analysis *analysis)
 
 	jsonout_texts(root, "warnings", analysis->warnings, arrlenu(analysis->warnings));
 	put_file(root, analysis);
+	jsonout_text(root, "sampling", analysis_has_deltas(analysis) ? "leader" : "independent");
 	jsonout_text(root, "clock", analysis_clock(analysis));
 	jsonout_text(root, "throttle", analysis_policy(analysis));
 	jsonout_count_if(root, "start_ns", analysis->origin, analysis->origin);

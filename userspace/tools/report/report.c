@@ -23,7 +23,7 @@ static const struct argp_option option_table[] = {
 	OPTION("input", 'i', "FILE", "instead of perf.data; - is standard input"),
 	OPTION("interval", 'I', "MS", "instead of a width that gives up to 20 intervals"),
 	OPTION("marks", OPT_MARKS, "FILE",
-	       "count between lines of 'time,label', stamped with CLOCK_MONOTONIC_RAW in seconds or nanoseconds"),
+	       "count between lines of 'time,label', stamped with CLOCK_MONOTONIC_RAW, or after -k mono with CLOCK_MONOTONIC"),
 	OPTION("json", OPT_JSON, NULL, "print JSON"),
 	OPTION("field-separator", 'x', "SEP", "print CSV"),
 	{ "svg", OPT_SVG, "FILE", OPTION_ARG_OPTIONAL,
@@ -113,10 +113,10 @@ static void check_marks(const struct analysis *analysis, const struct mark *mark
 
 	if (phases->early < arrlenu(marks) && (phases->late < arrlenu(marks) || !whole))
 		return;
-	die("%s: every mark lies %s the recording: they run from %.6f to %.6f s, and it from %.6f to %.6f s. Stamp them with CLOCK_MONOTONIC_RAW, in seconds or nanoseconds, during the run",
+	die("%s: every mark lies %s the recording: they run from %.6f to %.6f s, and it from %.6f to %.6f s. Stamp them with %s, in seconds or nanoseconds, during the run",
 	    path, phases->early ? "before" : "after", seconds(marks[0].raw),
 	    seconds(arrlast(marks).raw), seconds(analysis->origin),
-	    seconds(analysis->origin + analysis->length));
+	    seconds(analysis->origin + analysis->length), analysis_marks_clock(analysis->info));
 }
 
 static void print(struct analysis *analysis, const struct options *options)
@@ -147,8 +147,8 @@ int cmd_report(char **argv)
 	if (options.svg)
 		spare_other_files(options.svg);
 	reader = perfdata_open(options.input);
-	if (options.marks && !analysis_takes_marks(perfdata_info(reader)))
-		die("marks need times on CLOCK_MONOTONIC_RAW: record with 'pmcount record' and no -k mono, or with 'perf record -k raw'");
+	if (options.marks && !analysis_marks_clock(perfdata_info(reader)))
+		die("marks need times on CLOCK_MONOTONIC_RAW or CLOCK_MONOTONIC: record with 'pmcount record', or with 'perf record -k raw'");
 	marks = options.marks ? marks_load(options.marks) : NULL;
 	analysis = analysis_run(reader, options.input,
 				&(struct analysis_options){ marks, options.interval });

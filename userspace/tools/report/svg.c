@@ -23,6 +23,8 @@
 #define WARNING_LENGTH 124
 #define MAX_POINTS 400
 #define SAMPLES_PER_POINT 2
+/* Of each event. An estimate needs more samples than a sum of deltas does. */
+#define WEIGHTS_PER_POINT 25
 
 #define THROTTLED_COLOUR "#e69f00"
 #define LOST_COLOUR "#d1242f"
@@ -339,7 +341,10 @@ static size_t list_series(const struct columns *columns, struct series series[2 
 /* A point with too few samples, such as a short one at the end, would show only sampling noise. */
 static void choose_points(struct picture *picture, struct analysis *analysis)
 {
-	size_t limit = MIN(analysis->total.samples / SAMPLES_PER_POINT + 10, MAX_POINTS);
+	size_t per_point = analysis_is_independent(analysis) ?
+				   WEIGHTS_PER_POINT * MAX(analysis->columns.count, 1) :
+				   SAMPLES_PER_POINT;
+	size_t limit = MIN(analysis->total.samples / per_point + 10, MAX_POINTS);
 	struct slice *points = timeline_slices(&analysis->timeline, analysis->length, limit);
 
 	if (arrlenu(points) > 1 && arrlast(points).end - arrlast(points).begin < points->end / 2) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report for people to read. */
+#include "analysis/modes.h"
 #include "text.h"
 #include "text/table.h"
 #include "util/numbers.h"
@@ -30,15 +31,19 @@ static void print_origin(const struct analysis *analysis)
 static void print_summary(const struct analysis *analysis)
 {
 	const struct tally *total = &analysis->total;
-	uint64_t user, kernel;
+	struct mode_times modes;
 
 	printf("  elapsed    %s\n", format_time(analysis->length).text);
-	if (analysis_mode_times(analysis, &user, &kernel))
+	if (analysis_mode_times(analysis, &modes))
 		printf("  on CPU     %s: about %s user, %s kernel\n",
-		       format_time(analysis->run_time).text, format_time(user).text,
-		       format_time(kernel).text);
+		       format_time(analysis->run_time).text, format_time(modes.user).text,
+		       format_time(modes.kernel).text);
 	else if (analysis->run_time)
 		printf("  on CPU     %s\n", format_time(analysis->run_time).text);
+	printf("  sampling   %s\n",
+	       analysis_has_deltas(analysis) ?
+		       "leader: a sample holds each member's delta" :
+		       "independent: a sample is of one event, and weighs its period");
 	printf("  samples    %s", format_count(total->samples).text);
 	if (analysis_clock(analysis))
 		printf(" (clock %s)", analysis_clock(analysis));
@@ -69,12 +74,13 @@ static void add_ratio(struct table *table, const struct ratio *ratio, const uint
 static void print_totals(const struct analysis *analysis)
 {
 	const struct columns *columns = &analysis->columns;
+	bool independent = analysis_is_independent(analysis);
 	struct table table = { 0 };
 
 	printf("\nTotals (%s)\n", analysis_accuracy(analysis));
 	table_left(&table, "event");
 	table_right(&table, "count");
-	table_right(&table, "in samples");
+	table_right(&table, "%s", independent ? "samples" : "in samples");
 	table_right(&table, "of those, kernel");
 	for (size_t i = 0; i < columns->count; i++) {
 		uint64_t count = analysis->total.counts[i];
@@ -83,8 +89,11 @@ static void print_totals(const struct analysis *analysis)
 		table_end_row(&table);
 		table_left(&table, "%s", columns->items[i].name);
 		table_right(&table, "%s", format_count(count).text);
-		table_right(&table, "%.1f%%", percent(sampled, count));
-		if (columns->items[i].by_mode)
+		if (independent)
+			table_right(&table, "%s", format_count(analysis->samples[i]).text);
+		else
+			table_right(&table, "%.1f%%", percent(sampled, count));
+		if (columns->items[i].by_mode && (sampled || !independent))
 			table_right(&table, "%.1f%%", percent(analysis->kernel[i], sampled));
 		else
 			table_right(&table, "-");
@@ -113,6 +122,64 @@ static void add_counts(struct table *table, const struct columns *columns, const
 		table_right(table, "%s%s", prefix, format_count(counts[i]).text);
 	for (size_t i = 0; i < columns->nr_ratios; i++)
 		add_ratio(table, &columns->ratios[i], counts);
+}
+
+/* The headings for add_tally(). */
+static void add_tally_headings(struct table *table, const struct analysis *analysis)
+{
+	const struct columns *columns = &analysis->columns;
+
+	for (size_t i = 0; i < columns->count + columns->nr_ratios; i++) {
+		table_right(table, "%s",
+			    i < columns->count ? columns->items[i].name :
+						 columns->ratios[i - columns->count].name);
+		if (analysis_is_independent(analysis))
+			table_right(table, "+-");
+	}
+}
+
+/* NAN for a count of 0. */
+static double relative_error(const struct tally *tally, size_t column)
+{
+	return tally->counts[column] ? tally_error(tally, column) / (double)tally->counts[column] :
+				       NAN;
+}
+
+static void add_error(struct table *table, double error)
+{
+	if (isnan(error))
+		table_right(table, "%s", "");
+	else
+		table_right(table, "%.*f%%", error < 0.01, 100 * error);
+}
+
+/* Sums of samples and their ratios. Estimates are each followed by their standard error. */
+static void add_tally(struct table *table, const struct analysis *analysis,
+		      const struct tally *tally)
+{
+	const struct columns *columns = &analysis->columns;
+
+	if (!analysis_is_independent(analysis)) {
+		add_counts(table, columns, tally->counts, "");
+		return;
+	}
+	for (size_t i = 0; i < columns->count; i++) {
+		table_right(table, "%s", format_count(tally->counts[i]).text);
+		add_error(table, relative_error(tally, i));
+	}
+	for (size_t i = 0; i < columns->nr_ratios; i++) {
+		const struct ratio *ratio = &columns->ratios[i];
+
+		add_ratio(table, ratio, tally->counts);
+		add_error(table, hypot(relative_error(tally, ratio->numerator),
+				       relative_error(tally, ratio->denominator)));
+	}
+}
+
+static const char *source_of_tallies(const struct analysis *analysis)
+{
+	return analysis_is_independent(analysis) ? "estimated from samples, +- one standard error" :
+						   "from samples";
 }
 
 static int by_first_count(const void *left, const void *right)
@@ -185,10 +252,10 @@ static void print_cgroups(const struct analysis *analysis)
 {
 	struct table table = { 0 };
 
-	puts("\nCgroups (from samples; each without those below it)");
+	printf("\nCgroups (%s; each without those below it)\n", source_of_tallies(analysis));
 	table_left(&table, "cgroup");
 	table_right(&table, "samples");
-	add_count_headings(&table, &analysis->columns);
+	add_tally_headings(&table, analysis);
 	array_for_each(cgroup, analysis->cgroups) {
 		table_end_row(&table);
 		if (cgroup->path)
@@ -196,7 +263,7 @@ static void print_cgroups(const struct analysis *analysis)
 		else
 			table_left(&table, "(id %" PRIu64 ")", cgroup->id);
 		table_right(&table, "%s", format_count(cgroup->tally.samples).text);
-		add_counts(&table, &analysis->columns, cgroup->tally.counts, "");
+		add_tally(&table, analysis, &cgroup->tally);
 	}
 	table_print(&table);
 }
@@ -210,7 +277,7 @@ static void add_slice_headings(struct table *table, const struct analysis *analy
 		table_right(table, "lost");
 	if (analysis->throttles)
 		table_right(table, "throttled");
-	add_count_headings(table, &analysis->columns);
+	add_tally_headings(table, analysis);
 }
 
 static void add_slice(struct table *table, const struct analysis *analysis,
@@ -226,7 +293,7 @@ static void add_slice(struct table *table, const struct analysis *analysis,
 	if (analysis->throttles)
 		table_right(table, "%s",
 			    tally->throttled ? format_time(tally->throttled).text : "-");
-	add_counts(table, &analysis->columns, tally->counts, "");
+	add_tally(table, analysis, tally);
 }
 
 static void print_slices(const struct analysis *analysis, enum row_kind kind, const char *title)
@@ -234,7 +301,7 @@ static void print_slices(const struct analysis *analysis, enum row_kind kind, co
 	struct table table = { 0 };
 	struct row row;
 
-	printf("\n%s (from samples)\n", title);
+	printf("\n%s (%s)\n", title, source_of_tallies(analysis));
 	if (kind == ROW_MARK)
 		table_left(&table, "mark");
 	add_slice_headings(&table, analysis);
