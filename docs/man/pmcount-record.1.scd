@@ -211,7 +211,8 @@ closing lines give. Each sample is in one file, with the period that it would ha
 one, so a thread's first period in a file may reach back into the one before.
 
 *--overwrite* keeps at least as many bytes of records as *-m* gives, for each online CPU, and up to
-about twice that; more for a group with call chains. The oldest go an eighth at a time. Beyond that,
+about twice that; more for a group with call chains. The oldest go an eighth at a time, and an
+eighth is at least about 140 bytes for each live thread. Beyond that,
 its memory follows the number of live threads and mappings, of processes whose exits were lost, and under *--all-cgroups* of
 the cgroups that have existed.
 What has been written is not kept, so no two files overlap.

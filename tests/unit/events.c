@@ -13,6 +13,7 @@
 
 #include "event_private.h"
 #include "events/events.h"
+#include "events/vendor.h"
 
 /* Each line is a file's name, a space, and its text. */
 static const char *const server[] = {

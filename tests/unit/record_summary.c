@@ -23,7 +23,7 @@ static int setup(void **state)
 		.start = { .nr_members = 1, .period = 1000000 },
 		.names = { "cycles" },
 	};
-	totals = (struct pmcount_totals){ 0 };
+	totals = (struct pmcount_totals){ .time_enabled = 100000000 };
 	totals.members[0].value = tally.longest_count = 100000000;
 	totals.members[0].time_running = tally.longest_run_time = 100000000;
 	return 0;

@@ -3,8 +3,8 @@
 #include <malloc.h>
 
 #include "draft.h"
+#include "record/processes.h"
 #include "record/rotation.h"
-#include "record/synthesize.h"
 
 #define PARENT 100
 #define FIRST_CHILD 1000
@@ -139,9 +139,87 @@ static void memory_stays_the_same(void **state)
 	unlink(path);
 }
 
+static void update(void *processes, const struct perf_event_header *record)
+{
+	processes_update(processes, record);
+}
+
+static void describe_mapping(void *out, const struct perf_event_header *record)
+{
+	const struct perfdata_mmap2 *map = (const void *)record;
+
+	fprintf(out, "%u %" PRIu64 "+%" PRIu64 "@%" PRIu64 " %s,", map->pid, map->start,
+		map->length, map->offset, (const char *)(map + 1));
+}
+
+static void add_mapping(struct processes *processes, uint32_t pid, uint64_t start, uint64_t length,
+			const char *name)
+{
+	struct perfdata_mmap2 map = { .pid = pid, .tid = pid, .start = start, .length = length };
+
+	synthesize_mapping(&(struct synthesizer){ update, processes, 1 }, &map, name);
+}
+
+static void a_mapping_replaces_what_it_overlaps_in_its_own_process(void **state)
+{
+	struct perfdata_task fork = { { PERF_RECORD_FORK, 0, sizeof(fork) }, 2, 1, 2, 1, 0 };
+	struct processes processes = { 0 };
+	struct buffer text;
+	FILE *out = buffer_open(&text);
+
+	(void)state;
+	add_mapping(&processes, 1, 10, 30, "/a");
+	add_mapping(&processes, 1, 50, 10, "/b");
+	processes_update(&processes, &fork.header);
+	add_mapping(&processes, 1, 20, 5, "/middle");
+	add_mapping(&processes, 2, 30, 40, "/end");
+	processes_replay(&processes, describe_mapping, out);
+	buffer_close(out);
+	assert_string_equal(text.data, "1 10+10@0 /a,1 20+5@0 /middle,1 25+15@15 /a,1 50+10@0 /b,"
+				       "2 10+20@0 /a,2 30+40@0 /end,");
+	free(text.data);
+	processes_free(&processes);
+}
+
+/* The least CPU time, of three tries, for a process that makes so many mappings, threads and children. */
+static uint64_t time_for(uint32_t count)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int try = 0; try < 3; try++) {
+		uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID), time;
+		struct processes processes = { 0 };
+
+		for (uint32_t i = 1; i <= count; i++)
+			add_mapping(&processes, 1, 2ULL * i, 1, "//anon");
+		for (uint32_t id = 2; id < 2 * count; id++) {
+			struct perfdata_task fork = {
+				{ PERF_RECORD_FORK, 0, sizeof(fork) }, id % 2 ? id : 1, 1, id, 1, 0
+			};
+
+			processes_update(&processes, &fork.header);
+		}
+		processes_free(&processes);
+		time = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+		least = MIN(least, time);
+	}
+	return least;
+}
+
+static void ten_times_the_threads_and_mappings_cost_far_less_than_a_hundred_times(void **state)
+{
+	(void)state;
+	assert_in_range(time_for(5000), 0, 35 * time_for(500));
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(memory_stays_the_same) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(memory_stays_the_same),
+		cmocka_unit_test(a_mapping_replaces_what_it_overlaps_in_its_own_process),
+		cmocka_unit_test(
+			ten_times_the_threads_and_mappings_cost_far_less_than_a_hundred_times),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

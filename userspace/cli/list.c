@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "events/events.h"
+#include "events/vendor.h"
 
 static const struct argp argp = {
 	.args_doc = "[hw|sw|cache|pmu|vendor|tracepoint|PATTERN]...",

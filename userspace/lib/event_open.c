@@ -99,17 +99,22 @@ static int explain_denial(const struct request *request)
 	static const char *const what[] = { "measuring a whole CPU", "counting kernel mode",
 					    "all counting" };
 	const char *name = request->event->name;
+	bool falls_back;
 	char text[16];
 
 	if (pmc_read_text(text, sizeof(text), "/proc/sys/kernel/perf_event_paranoid"))
 		level = (int)strtol(text, NULL, 10);
+	/* Level 2 is enough for an event that names no mode, since that can fall back to user mode. */
+	falls_back = level > 2 && needed == 1 && !request->event->has_mode &&
+		     request->event->kind <= PMCOUNT_EVENT_CORE;
 	if (level > needed && !privileged(level))
 		return pmc_fail(
 			EACCES,
-			"no permission for '%s': kernel.perf_event_paranoid is %d, which forbids %s without %s; %srun as root, or 'sudo sysctl kernel.perf_event_paranoid=%d'",
+			"no permission for '%s': kernel.perf_event_paranoid is %d, which forbids %s without %s; %srun as root, or 'sudo sysctl kernel.perf_event_paranoid=%d'%s",
 			name, level, what[level > 2 ? 2 : needed],
 			level > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON",
-			level == 2 && needed == 1 ? "add :u to the event, " : "", needed);
+			level == 2 && needed == 1 ? "add :u to the event, " : "",
+			needed + falls_back, falls_back ? " for user mode" : "");
 	if (request->tid > 0 && !pmc_probe(attr))
 		return pmc_fail(
 			EACCES,

@@ -204,19 +204,22 @@ static void synthesize(struct pmcount_mappings *mappings, pid_t pid, pid_t tid, 
 		synthesize_mappings(mappings, pid, tid);
 }
 
+/* Every item that has a thread is a sample, but for an end or a snapshot. */
 static void synthesize_for_item(struct pmcount_mappings *mappings, const struct pmcount_item *item)
 {
 	const struct pmcount_who *who = item->who;
 	uint32_t tid;
 
-	if (item->record->type == PMCOUNT_RECORD_SAMPLE && !knows(mappings, THREAD_NAMED, who->tid))
-		synthesize(mappings, (pid_t)who->pid, (pid_t)who->tid, item->record->time);
-	if (item->record->type != PMCOUNT_RECORD_THREAD_END ||
-	    mappings->info.source != PMCOUNT_MAPPINGS_MODULE)
+	if (!who || item->record->type == PMCOUNT_RECORD_SNAPSHOT)
 		return;
+	if (item->record->type != PMCOUNT_RECORD_THREAD_END) {
+		if (!knows(mappings, THREAD_NAMED, who->tid))
+			synthesize(mappings, (pid_t)who->pid, (pid_t)who->tid, item->record->time);
+		return;
+	}
 	tid = item->flags & PMCOUNT_RECORD_F_BECAME_LEADER ? who->pid : who->tid;
 	mappings->synthesized.time = item->record->time;
-	if (is_visible(tid))
+	if (mappings->info.source == PMCOUNT_MAPPINGS_MODULE && is_visible(tid))
 		pmc_synthesize_exit(&mappings->synthesized, (pid_t)who->pid, (pid_t)tid);
 }
 

@@ -75,12 +75,8 @@ int pmcount_session_ring_fd(struct pmcount_session *session, int cpu)
 
 int pmcount_session_sideband_fd(struct pmcount_session *session, int cpu)
 {
-	int fd;
+	int fd = ioctl(session->fd, PMCOUNT_IOC_SIDEBAND_FD, (unsigned long)cpu);
 
-	if (!(session->info.features & PMCOUNT_FEATURE_SIDEBAND))
-		return pmc_fail(EOPNOTSUPP, "the loaded module is old: 'sudo rmmod pmcount; sudo "
-					    "modprobe pmcount' loads the installed one");
-	fd = ioctl(session->fd, PMCOUNT_IOC_SIDEBAND_FD, (unsigned long)cpu);
 	return fd < 0 ? pmc_fail(errno, "cannot get the side-band of CPU %d: %m", cpu) : fd;
 }
 

@@ -40,6 +40,15 @@ judge_shares() {
 	near "$(awk '$4 == "forty" { print $1; exit }' shares)" 40 5
 }
 
+# Gives a command a copy of the server, and an empty home, as its user's.
+fresh() {
+	guest "rm -rf home prog* perf.data*; install -d -o ${1:-root} home; cp \$(command -v server) prog
+		chmod 666 /dev/pmcount; sysctl -q kernel.perf_event_paranoid=2"
+}
+
+CACHING='env HOME=/share/home pmcount record -c 200000'
+NOBODY='setpriv --reuid nobody --regid nogroup --clear-groups'
+
 @test "throttled, perf report shows a forking workload's 60/40 split with the right callers" {
 	fetch "pmcount record $PAIR -c 50000 -g -- shares 150000000"
 	holds "$(said 'throttled for #') > 180"
@@ -157,6 +166,24 @@ judge_shares() {
 	assert_output $'data\ndata.old\nlink@\nearlier\nPERFILE2 600'
 }
 
+@test "another user's recording is set aside where its directory allows, and a read-only one is not" {
+	local record="$NOBODY pmcount record -e cs:u -o try/data true"
+
+	fresh
+	for earlier in 'echo earlier' :; do
+		guest "rm -rf try; install -d -o nobody try; (umask 077; $earlier >try/data); $record"
+		assert_equal "$(guest 'stat -c %U try/data try/data.old | xargs')" 'nobody root'
+	done
+	run -125 guest "chmod 400 try/data; $record"
+	assert_output --partial 'try/data: Permission denied'
+	guest 'chmod 600 try/data; chown root try; chmod 1777 try'
+	run -125 guest "$record"
+	assert_output --partial "data.old, which is another user's"
+	run -125 guest "echo earlier >try/new; mv try/new try/data; $record"
+	assert_output --partial 'try/data: Operation not permitted'
+	assert_equal "$(guest 'ls try | xargs; cat try/data')" $'data data.old\nearlier'
+}
+
 @test "under each clock, perf script -F tod gives the time of day" {
 	for clock in raw cheap both; do
 		fetch "pmcount record -e cycles:u --clock $clock -- sh -c '
@@ -197,15 +224,6 @@ served() {
 		near "$(grep -E " ${2:-serve}\$" listing | sum 1)" 20000000 10
 	done
 }
-
-# Gives a command a copy of the server, and an empty home, as its user's.
-fresh() {
-	guest "rm -rf home prog* perf.data*; install -d -o ${1:-root} home; cp \$(command -v server) prog
-		chmod 666 /dev/pmcount; sysctl -q kernel.perf_event_paranoid=2"
-}
-
-CACHING='env HOME=/share/home pmcount record -c 200000'
-NOBODY='setpriv --reuid nobody --regid nogroup --clear-groups'
 
 @test "symbols outlive a program that is rebuilt, in each rotated file too, unless -N is given" {
 	fresh

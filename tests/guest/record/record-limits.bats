@@ -48,14 +48,15 @@ setup_file() {
 		sleep 0.1
 		pmcount record -N -e cycles:u -p $! -- sleep 0.02; status=$?; kill -9 $!; [ $status = 0 ]'
 	grep ' /usr/bin/true .*container' said
-	# Unless it is told not to, the recorder keeps a copy instead.
-	fetch 'chroot jail /opt/other 9000000000 & sleep 0.1
-		pmcount record -e cycles:u -p $! -- sleep 0.02; status=$?; kill -9 $!; [ $status = 0 ]'
-	run ! grep container said
 	# This one has ended before its build id can be read.
 	fetch 'pmcount record -e cycles:u -- unshare -m sh -c "mount --bind jail/opt/other /usr/bin/true
 		exec /usr/bin/true 1000"'
 	grep ' /usr/bin/true .*container' said
 	fetch 'pmcount record -e cycles:u -- spin 5000000'
 	run ! grep container said
+	# Without -N, the recorder keeps a copy instead.
+	guest 'rm -rf ~/.debug; cp /usr/bin/server jail/opt'
+	fetch 'pmcount record -e cycles:u -- chroot jail /opt/server plain'
+	run ! grep container said
+	guest 'rm -r jail; perf script -F ip,sym' | grep ' serve$'
 }

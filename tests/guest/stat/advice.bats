@@ -60,7 +60,14 @@ cured_as_told() {
 	cured_as_told "$set" "$AS_NOBODY $STAT -a -e cs true"
 	guest 'echo 3 >/proc/sys/kernel/perf_event_paranoid'
 	cured 'without CAP_SYS_ADMIN' "$PERFMON $STAT -e cs:u true" "${PERFMON//perfmon/sys_admin} $STAT -e cs:u true"
-	cured_as_told "$set" "$AS_NOBODY $STAT -e cs:u true"
+	# The advice is the least change that is enough, from whichever level.
+	for case in "3 2 $STAT -e cs:u" "3 2 $STAT" "3 2 $RECORD -o /dev/null" "3 1 $STAT -e cs:k" \
+		"3 0 $STAT -a" "2 0 $STAT -a" "3 0 $RECORD -o /dev/null -C 0"; do
+		read -r from to text <<<"$case"
+		guest "echo $from >/proc/sys/kernel/perf_event_paranoid"
+		cured_as_told "$set" "$AS_NOBODY $text true"
+		assert_equal "$case: $(guest 'cat /proc/sys/kernel/perf_event_paranoid')" "$case: $to"
+	done
 }
 
 # Such a container's root has no capability but those that it was given.
@@ -117,6 +124,78 @@ cured_as_told() {
 		"unshare -pf --mount-proc $STAT -e cs -p 1 true"
 	cured "ulimit -n" "ulimit -n 12; $STAT -a -e $(repeated 16 cs) true" \
 		"ulimit -n 100; $STAT -a -e $(repeated 16 cs) true"
+}
+
+@test "a parent that only waits: its children are named, and the list measures them" {
+	local list
+
+	guest 'sh -c "sh -c \"spin 90000000000 & wait\" & wait" >/dev/null 2>&1 & echo $! >parent
+		until pgrep -x spin >child; do sleep 0.1; done; sleep 0.3'
+	for tool in "$STAT" "$RECORD"; do
+		run -0 guest "$tool -e task-clock -p \$(cat parent) sleep 0.1"
+		[[ $tool == "$STAT" ]] || assert_line 'pmcount: no samples, since the target never ran'
+		refute_output --partial 'raise -F'
+		list=$(grep -Eo 'use -p [0-9,]+$' <<<"$output")
+		assert_regex "$list" "^use -p $(guest 'cat parent'),[0-9]+,$(guest 'cat child')$"
+		run -0 guest "$tool -e task-clock ${list#use } sleep 0.1"
+		assert_output --regexp '^[1-9][0-9.]+,msec|[1-9][0-9]* samples taken'
+		refute_output --partial children
+	done
+	guest 'pkill -x spin'
+	run -0 guest "$STAT -e task-clock -p \$\$ sleep 0.1; :"
+	refute_output --partial children
+}
+
+@test "threads, cgroups and controllers" {
+	local unmounted='unshare -m sh -ec "umount /sys/fs/cgroup;' mount='mount -t cgroup2 none /sys/fs/cgroup'
+	local pid tid
+
+	guest 'crowd idle 1 >/dev/null 2>&1 & sleep 0.3; ls -v /proc/$!/task | xargs >ids; mkdir -p /sys/fs/cgroup/a'
+	read -r pid tid <<<"$(guest 'cat ids')"
+	cured "use -t $tid or -p $pid" "$STAT -e cs -p $tid true" "$STAT -e cs -t $tid true" "$STAT -e cs -p $pid true"
+	guest "kill $pid"
+	cured "run 'sudo $mount'" "$unmounted $STAT -e cs -G / true\"" "$unmounted $mount; $STAT -e cs -G / true\""
+	cured "lack names: '$mount'" "$unmounted $RECORD --all-cgroups true\"" \
+		"$unmounted $mount; $RECORD --all-cgroups true\""
+	cured 'use --for-each-cgroup' "$RECORD -G /,a true" "$RECORD --for-each-cgroup /,a true"
+	cured ': --for-each-cgroup counts' "$STAT -e cs -G /,a true" "$STAT -e cs --for-each-cgroup /,a true"
+	cured 'mount -t proc proc /proc' "unshare -mpf $RECORD -a -e cs true" \
+		"unshare -mpf sh -c 'mount -t proc proc /proc; $RECORD -a -e cs true'"
+	cured 'make it with mkfifo' "$STAT -e cs --control fifo:ctl true" "mkfifo ctl; $STAT -e cs --control fifo:ctl true"
+	cured "as with '7<>FIFO'" "$STAT -e cs --control fd:7 true" "$STAT -e cs --control fd:7 true 7<>ctl"
+	guest 'cp /usr/bin/true setuid; chmod 4755 setuid'
+	cured "run pmcount as that program's user" "$AS_NOBODY $STAT -e cs:u env ./setuid" "$STAT -e cs:u env ./setuid"
+}
+
+@test "call chains, and a program in another root" {
+	local stack=kernel.perf_event_max_stack chains="$RECORD -e faults -c 1 -g true"
+
+	cured "raise $stack" "sysctl -q $stack=1; $chains" "sysctl -q $stack=127; $chains"
+	guest 'mkdir -p jail/lib jail/opt; cp -L /lib/ld-* /lib/*/libc.so.6 jail/lib; cp /usr/bin/server jail/opt'
+	run -0 guest "$RECORD -N -e cpu-clock:u chroot jail /opt/server plain"
+	assert_output --regexp "give perf --symfs with that process's root, or run 'perf buildid-cache --add'"
+	guest 'perf script -F ip,sym --symfs jail' | grep ' serve$'
+	guest 'rm -rf ~/.debug; perf buildid-cache --add jail/opt/server; perf script -F ip,sym' | grep ' serve$'
+}
+
+# Each line is an option of perf's, a piece of its advice, and the options that the advice names.
+@test "what is offered in place of perf's options works" {
+	while IFS='|' read -r refused advice instead; do
+		cured "not supported: .*$advice" "pmcount $refused true" "pmcount ${refused%% *} $instead true"
+	done <<-'EOF'
+		stat --all-user|:u|-e cycles:u
+		record --all-kernel|:k|-e cycles:k
+		stat --no-scale|braces|-e {cycles,cs}
+		stat --per-node|--per-socket|-a --per-socket
+		stat -n|-e task-clock|-e task-clock
+		stat --log-fd 2|/dev/fd/N --append|-o /dev/fd/2 --append
+		stat --quiet|-o /dev/null|-o /dev/null
+		record -B|-N|-N
+		record --per-thread|-i|-i
+		record --max-size 1M|--switch-max-files|--switch-output=1M --switch-max-files 1
+		record -u 77|pgrep -d, -u|-p $(setpriv --reuid 77 sleep 9 >&- 2>&- & sleep 0.5; pgrep -d, -u 77)
+	EOF
+	cured 'chrt.*--reset-on-fork' "$RECORD -r 1 true" "chrt --reset-on-fork -f 1 $RECORD sh -c 'chrt -p \$\$' | grep OTHER"
 }
 
 @test "periods and rates" {

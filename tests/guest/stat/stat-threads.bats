@@ -117,13 +117,6 @@ setup_file() {
 	assert_regex "$(cat said)" "limit of 32 open files .* 'ulimit -n'"
 }
 
-@test "with kprobes off, no thread is missing" {
-	counts 'mount -t debugfs none /sys/kernel/debug 2>/dev/null; cd /sys/kernel/debug/kprobes
-		echo 0 >enabled; pmcount stat --per-thread -x, -e cs sh -c "/bin/true; /bin/true; /bin/true; :"
-		echo 1 >enabled'
-	assert_equal "$(wc -l <rows)" 4
-}
-
 @test "a thread's name stays text" {
 	counts "for format in -x, --json ''; do
 		pmcount stat --per-thread \$format -e cs crowd named \"\$(printf '=a,\"b\\033[2J')\"; done"

@@ -13,6 +13,7 @@
  *			Nothing else faults. It ends at the byte 'q'.
  * crowd server COUNT	COUNT threads wait in epoll_wait() for 3 s. Prints how often
  *			that was interrupted, and how often those threads were woken.
+ * crowd maps N		Makes N executable mappings, of which no two touch.
  * crowd named NAME	Takes that name.
  */
 #include <fcntl.h>
@@ -174,6 +175,18 @@ static int serve(long count)
 	return 0;
 }
 
+static int make_mappings(long count)
+{
+	size_t page = sysconf(_SC_PAGESIZE);
+	char *memory = map(2 * count * page, MAP_NORESERVE);
+
+	while (count--) {
+		if (mprotect(memory + 2 * count * page, page, PROT_READ | PROT_EXEC))
+			return 2;
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 3 && !strcmp(argv[1], "short")) {
@@ -197,6 +210,8 @@ int main(int argc, char **argv)
 		return relay(argv[2], argv[3]);
 	if (argc == 3 && !strcmp(argv[1], "server"))
 		return serve(strtol(argv[2], NULL, 10));
+	if (argc == 3 && !strcmp(argv[1], "maps"))
+		return make_mappings(strtol(argv[2], NULL, 10));
 	if (argc == 3 && !strcmp(argv[1], "named"))
 		return prctl(PR_SET_NAME, argv[2], 0, 0, 0);
 	return 2;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Telling which event something is: by its attr and, for a PMU's own encoding, by its name. */
-#include "events.h"
+#include "attr.h"
 
 /* A counter that has run for this long has seen cycles and instructions, if it counts at all. */
 #define LONG_ENOUGH_TO_COUNT_NS 100000

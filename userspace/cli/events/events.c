@@ -2,6 +2,7 @@
 /* Lists of events, and what to tell the user when they cannot be counted properly. */
 #include "events.h"
 #include "util/proc.h"
+#include "vendor.h"
 
 struct pmcount_events *events_new(void)
 {

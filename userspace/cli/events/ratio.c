@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ratios that stat, report and diff show. Their events are among the generic ones of attr.c. */
-#include "events.h"
+#include "ratio.h"
 
 static const struct known_ratio ratios[] = {
 	{ "task-clock", NULL, NULL, "CPUs utilized", 1 },

@@ -3,7 +3,7 @@
  * Vendors' event names, from libpfm4. It is loaded when a name is first needed, because
  * relocating its tables would slow down every start of the tool.
  */
-#include "events.h"
+#include "vendor.h"
 
 #ifdef HAVE_LIBPFM
 

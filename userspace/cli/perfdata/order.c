@@ -28,11 +28,6 @@ uint64_t order_next_time(const struct order *order)
 	return arrlenu(order->heap) ? order->heap[0].time : UINT64_MAX;
 }
 
-void *order_first(const struct order *order)
-{
-	return arrlenu(order->heap) ? order->heap[0].record : NULL;
-}
-
 static void replace_first(struct order *order, struct order_entry entry)
 {
 	struct order_entry *heap = order->heap;
@@ -48,15 +43,9 @@ static void replace_first(struct order *order, struct order_entry entry)
 	heap[i] = entry;
 }
 
-void order_postpone_first(struct order *order, uint64_t time)
-{
-	order->heap[0].time = time;
-	replace_first(order, order->heap[0]);
-}
-
 void *order_pop(struct order *order)
 {
-	void *record = order_first(order);
+	void *record = arrlenu(order->heap) ? order->heap[0].record : NULL;
 
 	if (record)
 		replace_first(order, arrpop(order->heap));

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The output file, and the queue that keeps a slow disk from holding up the recorder. */
+/* The output file: opening it, keeping the one before, renaming it, and writing to it. */
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdalign.h>
 #include <sys/stat.h>
 
-#include "util/proc.h"
-#include "writer.h"
-
-/* The most that waits for a slow disk, unless that is more than this share of a cgroup's memory. */
-#define QUEUE_MAX_SIZE (64U << 20)
-#define QUEUE_MEMORY_SHARE 8
+#include "output.h"
 
 /* What an exit must undo is static, since atexit() passes no argument. */
 static struct output the_output;
@@ -55,19 +48,38 @@ static int create(const char *path)
 	return fd;
 }
 
-static int create_beside(const char *path)
+/* In a directory with the sticky bit, such as /tmp, only root and the owners may rename a file. */
+static bool may_rename(const char *path)
+{
+	char *parent = allocated(strndup(path, strrchr(path, '/') - path + 1));
+	struct stat directory, file;
+	uid_t user = geteuid();
+	bool allowed = !user || lstat(path, &file) || stat(parent, &directory) ||
+		       !(directory.st_mode & S_ISVTX) || file.st_uid == user ||
+		       directory.st_uid == user;
+
+	free(parent);
+	errno = EPERM;
+	return allowed;
+}
+
+/* A user's own read-only file is left alone. Another's, such as root's after sudo, is set aside. */
+static int create_beside(const char *path, uid_t owner)
 {
 	struct stat file;
 	char *name;
 	int fd;
 
 	replaced = realpath(path, NULL);
-	if (!replaced || access(replaced, W_OK))
+	if (!replaced || (owner == geteuid() && access(replaced, W_OK)) || !may_rename(replaced))
 		return -1;
 	old = xasprintf("%s.old", replaced);
 	if (!lstat(old, &file) && S_ISDIR(file.st_mode))
 		die("cannot keep %s as %s, which is a directory: name another output with -o", path,
 		    old);
+	if (!may_rename(old))
+		die("cannot keep %s as %s, which is another user's: name another output with -o",
+		    path, old);
 	name = xasprintf("%s.XXXXXX", replaced);
 	fd = mkostemp(name, O_CLOEXEC);
 	if (fd < 0)
@@ -92,8 +104,8 @@ static int open_path(const char *path)
 	if (is_stdout(&file))
 		return use_stdout();
 	the_output.is_stream = !S_ISREG(file.st_mode);
-	if (!the_output.is_stream && file.st_size)
-		return create_beside(path);
+	if (!the_output.is_stream && (file.st_size || access(path, W_OK)))
+		return create_beside(path, file.st_uid);
 	fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
 	was_empty = fd >= 0 && !the_output.is_stream;
 	if (was_empty && (file.st_mode & 077) && fchmod(fd, file.st_mode & 0700))
@@ -191,141 +203,4 @@ size_t output_write(const struct output *output, const void *data, size_t size)
 			break;
 	}
 	return done;
-}
-
-struct queue_chunk {
-	struct queue_chunk *next;
-	size_t size;
-	alignas(8) char data[QUEUE_CHUNK_SIZE];
-};
-
-static void *consume_chunks(void *argument)
-{
-	struct write_queue *queue = argument;
-
-	pthread_mutex_lock(&queue->lock);
-	while (queue->first || !queue->closing) {
-		struct queue_chunk *chunk = queue->first;
-
-		if (!chunk) {
-			pthread_cond_wait(&queue->changed, &queue->lock);
-			continue;
-		}
-		pthread_mutex_unlock(&queue->lock);
-		queue->consume(queue->context, chunk->data, chunk->size);
-		pthread_mutex_lock(&queue->lock);
-		queue->first = chunk->next;
-		chunk->next = queue->spare;
-		queue->spare = chunk;
-		pthread_cond_signal(&queue->changed);
-	}
-	pthread_mutex_unlock(&queue->lock);
-	return NULL;
-}
-
-/* With the lock held. Where memory is short, the chunks that exist have to do. */
-static void begin_chunk(struct write_queue *queue)
-{
-	struct queue_chunk *chunk = NULL;
-
-	if (!queue->spare && queue->nr_chunks < queue->max_chunks)
-		chunk = queue->nr_chunks ? malloc(sizeof(*chunk)) : xcalloc(1, sizeof(*chunk));
-	if (chunk) {
-		queue->nr_chunks++;
-	} else {
-		while (!queue->spare)
-			pthread_cond_wait(&queue->changed, &queue->lock);
-		chunk = queue->spare;
-		queue->spare = chunk->next;
-	}
-	queue->current = chunk;
-	queue->position = chunk->data;
-	queue->end = chunk->data + sizeof(chunk->data);
-}
-
-/* With the lock held. */
-static void append_chunk(struct write_queue *queue)
-{
-	struct queue_chunk *chunk = queue->current;
-
-	chunk->size = queue->position - chunk->data;
-	queue->submitted += chunk->size;
-	chunk->next = NULL;
-	if (queue->first)
-		queue->last->next = chunk;
-	else
-		queue->first = chunk;
-	queue->last = chunk;
-	pthread_cond_signal(&queue->changed);
-}
-
-void queue_start(struct write_queue *queue, queue_consume_fn *consume, void *context)
-{
-	uint64_t share = memory_limit() / QUEUE_MEMORY_SHARE;
-	sigset_t all, before;
-	int error;
-
-	*queue = (struct write_queue){
-		.consume = consume,
-		.context = context,
-		.max_chunks = MAX(MIN(share, QUEUE_MAX_SIZE) / QUEUE_CHUNK_SIZE, 2),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
-	};
-	begin_chunk(queue);
-
-	/* Signals are for the thread that watches the command. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&queue->thread, NULL, consume_chunks, queue);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (error)
-		die("cannot start a thread to write the recording: %s", strerror(error));
-}
-
-void queue_submit(struct write_queue *queue)
-{
-	pthread_mutex_lock(&queue->lock);
-	append_chunk(queue);
-	begin_chunk(queue);
-	pthread_mutex_unlock(&queue->lock);
-}
-
-void queue_flush(struct write_queue *queue)
-{
-	pthread_mutex_lock(&queue->lock);
-	if (!queue->first && queue->position != queue->current->data) {
-		append_chunk(queue);
-		begin_chunk(queue);
-	}
-	pthread_mutex_unlock(&queue->lock);
-}
-
-void queue_trim(struct write_queue *queue)
-{
-	pthread_mutex_lock(&queue->lock);
-	while (queue->spare && queue->spare->next) {
-		struct queue_chunk *chunk = queue->spare->next;
-
-		queue->spare->next = chunk->next;
-		queue->nr_chunks--;
-		free(chunk);
-	}
-	pthread_mutex_unlock(&queue->lock);
-}
-
-uint64_t queue_total(const struct write_queue *queue)
-{
-	return queue->submitted + (queue->position - queue->current->data);
-}
-
-void queue_stop(struct write_queue *queue)
-{
-	pthread_mutex_lock(&queue->lock);
-	queue->closing = true;
-	append_chunk(queue);
-	pthread_mutex_unlock(&queue->lock);
-	pthread_join(queue->thread, NULL);
-	queue_trim(queue);
-	free(queue->spare);
 }

@@ -3,80 +3,8 @@
 #ifndef PMCOUNT_PERFDATA_RECORD_H
 #define PMCOUNT_PERFDATA_RECORD_H
 
-#include <byteswap.h>
-
-#include "format.h"
-#include "util/util.h"
-
-/*
- * A cursor reads untrusted bytes of either byte order. A read past the end gives 0 and sets
- * @overrun, so a parser checks once, when it is done.
- */
-struct cursor {
-	const uint8_t *at;
-	size_t left;
-	bool swapped;
-	bool overrun;
-};
-
-/* Step over @count items of @size bytes, and return a cursor on just those. */
-static inline struct cursor cursor_slice(struct cursor *cursor, uint64_t count, size_t size)
-{
-	struct cursor part = *cursor;
-
-	if (__builtin_mul_overflow(count, size, &part.left) || part.left > cursor->left) {
-		cursor->overrun = true;
-		cursor->left = 0;
-		return *cursor;
-	}
-	if (part.left)
-		cursor->at += part.left;
-	cursor->left -= part.left;
-	return part;
-}
-
-static inline void cursor_copy(struct cursor *cursor, void *to, size_t size)
-{
-	struct cursor part = cursor_slice(cursor, 1, size);
-
-	if (part.left)
-		memcpy(to, part.at, size);
-	else
-		memset(to, 0, size);
-}
-
-static inline uint16_t cursor_u16(struct cursor *cursor)
-{
-	uint16_t value;
-
-	cursor_copy(cursor, &value, sizeof(value));
-	return cursor->swapped ? bswap_16(value) : value;
-}
-
-static inline uint32_t cursor_u32(struct cursor *cursor)
-{
-	uint32_t value;
-
-	cursor_copy(cursor, &value, sizeof(value));
-	return cursor->swapped ? bswap_32(value) : value;
-}
-
-static inline uint64_t cursor_u64(struct cursor *cursor)
-{
-	uint64_t value;
-
-	cursor_copy(cursor, &value, sizeof(value));
-	return cursor->swapped ? bswap_64(value) : value;
-}
-
-/* Copy the text at @cursor into @to, which is cut to fit and always terminated. */
-static inline void cursor_text(struct cursor cursor, char *to, size_t size)
-{
-	size_t length = cursor.left < size ? cursor.left : size - 1;
-
-	cursor_copy(&cursor, to, length);
-	to[length] = '\0';
-}
+#include "cursor.h"
+#include "note.h"
 
 /* A pid, tid or cpu that the record does not give. */
 #define PERFDATA_NONE UINT32_MAX
@@ -126,8 +54,6 @@ uint64_t perfdata_peek_id(const struct perf_event_attr *attr, const void *bytes,
 /* "SAMPLE" for PERF_RECORD_SAMPLE, and so on; NULL for an unknown type. */
 const char *perfdata_type_name(uint32_t type);
 
-/* The start of a note of @kind, in a recording of @nr_members. It includes the note's size. */
-struct perfdata_note note_header(enum perfdata_note_kind kind, uint64_t time, size_t nr_members);
 /* An enum perfdata_note_kind, or 0 if @record is no note. */
 uint64_t note_kind(const struct perfdata_record *record);
 /*
@@ -150,10 +76,6 @@ void order_add(struct order *order, uint64_t time, void *record);
 uint64_t order_next_time(const struct order *order);
 /* Remove the earliest record; NULL if there is none. */
 void *order_pop(struct order *order);
-/* The same, but it stays in the queue. */
-void *order_first(const struct order *order);
-/* Give that record a later @time. */
-void order_postpone_first(struct order *order, uint64_t time);
 void order_free(struct order *order);
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "buildid.h"
+#include "perfdata/cursor.h"
 #include "util/proc.h"
 
 #define MAX_SEGMENTS 256

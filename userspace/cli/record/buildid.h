@@ -5,7 +5,8 @@
 
 #include <limits.h>
 
-#include "perfdata/record.h"
+#include "perfdata/format.h"
+#include "util/util.h"
 
 struct build_id {
 	uint8_t size; /* 0 if there is none */

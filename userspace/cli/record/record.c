@@ -221,6 +221,7 @@ int cmd_record(char **argv)
 		die("--switch-max-files needs --switch-output");
 	if (!options.period && !options.frequency)
 		options.frequency = DEFAULT_FREQUENCY;
+	target_check_rights(options.target);
 	options.target->awaits_children = true;
 	status = record(&options);
 	target_free(options.target);

@@ -26,7 +26,8 @@ struct recorder {
 	struct rotation *rotation;	    /* NULL if all records go to one file */
 	uint64_t file_start, segment_start; /* as queue_total() was then */
 	uint64_t segment_size;
-	uint64_t nr_periods; /* of --switch-output=TIME, at the latest switch */
+	uint64_t checkpoint_size; /* of the latest, which has a note for each live thread */
+	uint64_t nr_periods;	  /* of --switch-output=TIME, at the latest switch */
 };
 
 static const struct rusage unknown_usage;
@@ -171,15 +172,25 @@ static void read_totals(struct recorder *recorder)
 /* See rotation.h. Counting goes on, and each thread's next sample has its whole delta. */
 static void write_checkpoint(struct recorder *recorder, bool ends_file)
 {
+	uint64_t before = queue_total(&recorder->queue);
+
 	must(pmcount_reader_peek(recorder->drain.reader));
 	read_totals(recorder);
 	drain_round(&recorder->drain, ROUND_SO_FAR);
 	drain_totals(&recorder->drain, &recorder->totals, ends_file ? &unknown_usage : NULL);
 	recorder->segment_start = queue_total(&recorder->queue);
+	recorder->checkpoint_size = recorder->segment_start - before;
 	if (!ends_file)
 		return;
 	recorder->file_start = recorder->segment_start;
 	queue_submit(&recorder->queue);
+}
+
+/* However many threads there are, the checkpoints cost no more than the records between them. */
+static bool is_segment_full(const struct recorder *recorder)
+{
+	return queue_total(&recorder->queue) - recorder->segment_start >=
+	       MAX(recorder->segment_size, recorder->checkpoint_size);
 }
 
 static bool is_time_to_switch(struct recorder *recorder)
@@ -216,8 +227,7 @@ static bool wake(void *context, bool tick)
 	drain_round(drain, ROUND_PLAIN);
 	if (is_time_to_switch(recorder))
 		write_checkpoint(recorder, true);
-	else if (overwrite &&
-		 queue_total(drain->queue) - recorder->segment_start >= recorder->segment_size)
+	else if (overwrite && is_segment_full(recorder))
 		write_checkpoint(recorder, false);
 	if (!tick)
 		return true;
@@ -279,6 +289,8 @@ static bool finish(struct recorder *recorder)
 		     target_usage(recorder->options->target) ?: &unknown_usage);
 	summary_print(&recorder->config, &recorder->totals, &recorder->drain.tally,
 		      recorder->tasks.lost);
+	if (!recorder->totals.samples)
+		target_mention_children(recorder->options->target);
 	return close_recording(recorder);
 }
 

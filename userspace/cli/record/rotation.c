@@ -8,16 +8,6 @@
 /* A thread that so many checkpoints in a row have missed has ended, and its note was lost. */
 #define MAX_MISSED 2
 
-struct thread_note {
-	struct perfdata_thread thread;
-	struct perfdata_thread_value values[PMCOUNT_MAX_MEMBERS];
-};
-
-struct totals_note {
-	struct perfdata_totals totals;
-	struct perfdata_total values[PMCOUNT_MAX_MEMBERS];
-};
-
 struct throttle_record {
 	struct perfdata_throttle throttle;
 	struct perfdata_sample_id id;
@@ -86,19 +76,12 @@ static void put(void *context, const struct perf_event_header *record)
  * Counts
  */
 
-static void subtract(uint64_t *value, uint64_t base)
-{
-	*value -= MIN(*value, base);
-}
-
 static void put_thread(struct rotation *rotation, const struct counted *counted, bool final)
 {
 	const struct perfdata_start *start = &rotation->config.start;
 	struct thread_note note = counted->latest;
 
-	subtract(&note.thread.run_time, counted->base.thread.run_time);
-	for (size_t i = 0; i < start->nr_members; i++)
-		subtract(&note.values[i].count, counted->base.values[i].count);
+	note_subtract_thread(&note, &counted->base);
 	for (size_t i = 0; final && start->target != PERFDATA_TARGET_CPUS && i < start->nr_members;
 	     i++) {
 		struct read_record read = read_record_of(&note.thread, i, note.values[i].count);
@@ -165,27 +148,9 @@ static void settle_threads(struct rotation *rotation)
 
 static void put_totals(struct rotation *rotation)
 {
-	const struct totals_note *base = &rotation->base;
 	struct totals_note note = rotation->totals;
 
-	subtract(&note.totals.time_enabled, base->totals.time_enabled);
-	subtract(&note.totals.time_running, base->totals.time_running);
-	subtract(&note.totals.time_throttled, base->totals.time_throttled);
-	subtract(&note.totals.samples, base->totals.samples);
-	subtract(&note.totals.left_out, base->totals.left_out);
-	subtract(&note.totals.lost_samples, base->totals.lost_samples);
-	subtract(&note.totals.lost_records, base->totals.lost_records);
-	subtract(&note.totals.lost_sideband, base->totals.lost_sideband);
-	subtract(&note.totals.skipped, base->totals.skipped);
-	subtract(&note.totals.throttles, base->totals.throttles);
-	/* These are known only for the whole run. */
-	if (base->totals.time_enabled)
-		note.totals.user_time = note.totals.system_time = 0;
-	for (size_t i = 0; i < rotation->config.start.nr_members; i++) {
-		subtract(&note.values[i].value, base->values[i].value);
-		subtract(&note.values[i].time_enabled, base->values[i].time_enabled);
-		subtract(&note.values[i].time_running, base->values[i].time_running);
-	}
+	note_subtract_totals(&note, &rotation->base);
 	put(rotation, &note.totals.note.update.header);
 }
 

@@ -105,6 +105,8 @@ static void explain_emptiness(const struct perfdata_config *config,
 		return;
 	if (windows && !totals->time_enabled)
 		notice("no samples, since nothing ran while the events were enabled: see -D and --control");
+	else if (!totals->time_enabled)
+		notice("no samples, since the target never ran");
 	else if (start->trigger_type == PERF_TYPE_SOFTWARE || !is_overdue(start, tally))
 		notice("no samples, since %s did not reach a period: %s, or record for longer",
 		       config->names[0], start->period ? "lower -c" : "raise -F");

@@ -54,7 +54,7 @@ bool tasks_look_up(struct tasks *tasks, const struct pmcount_who *who)
 
 void tasks_write_for(struct tasks *tasks, const struct pmcount_item *item)
 {
-	if (item->record->type == PMCOUNT_RECORD_SAMPLE &&
+	if (item->record->type != PMCOUNT_RECORD_THREAD_END &&
 	    item->record->time < tasks->quiet_until && tasks_know(tasks, item->who))
 		return;
 	write_until(tasks, item->record->time, item);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One run's counters: attaching them, and reading them by interval, CPU or thread. */
 #include "counters.h"
+#include "perf_counters.h"
 #include "util/proc.h"
 
 /* The key of a thread's row until its first record, which has the module's id for it. */
@@ -15,14 +16,16 @@ struct counters {
 	struct pmcount_reader *reader;	 /* for BY_THREAD */
 	struct perf_counters *sets;	 /* one for each thread or CPU that was attached to */
 	bool running;
+	bool target_has_run;
 	bool has_run; /* since the previous read */
 
 	/* Since the start, unscaled: a row for each thread or CPU, or one for all tasks. */
 	struct count_table now;
 	struct count_table before; /* the same rows, at the previous read */
-	uint32_t totals_flags;	   /* the PMCOUNT_TOTALS_F_* that were seen */
-	int nr_evicted;		   /* the most members that were without a counter at once */
-	unsigned int flags;	   /* of all counts read so far */
+	size_t *unfinished; /* the indexes of the rows, but for threads whose end has been printed */
+	uint32_t totals_flags; /* the PMCOUNT_TOTALS_F_* that were seen */
+	int nr_evicted;	       /* the most members that were without a counter at once */
+	unsigned int flags;    /* of all counts read so far */
 	uint64_t lost_records;
 	uint64_t snapshot_time; /* just before the latest was asked for */
 	bool missed_threads;	/* the perf counters may have; see attach_late() */
@@ -70,7 +73,9 @@ static void place_cpu(struct counters *counters, int cpu)
 	else
 		snprintf(place, sizeof(place), "S%d-D%d-C%d", socket, cpu_topology(cpu, "die_id"),
 			 cpu_topology(cpu, "core_id"));
-	array_for_each(row, counters->now.rows) {
+	array_for_each(set, counters->sets) {
+		const struct count_row *row = count_table_row_in(&counters->now, 0, set->cpu);
+
 		if (!strcmp(row->place, place))
 			id = row->id;
 	}
@@ -258,7 +263,9 @@ void counters_enable(struct counters *counters, bool enable)
 /* A thread whose end was lost is left with the values of an earlier snapshot. */
 static void mark_stale_threads(struct counters *counters)
 {
-	array_for_each(row, counters->now.rows) {
+	array_for_each(index, counters->unfinished) {
+		struct count_row *row = &counters->now.rows[*index];
+
 		if (row->ended || row->time >= counters->snapshot_time)
 			continue;
 		row->ended = true;
@@ -270,6 +277,7 @@ static void mark_stale_threads(struct counters *counters)
 static void note_problems(struct counters *counters, const struct pmcount_totals *totals)
 {
 	counters->lost_records = totals->lost_records;
+	counters->target_has_run |= totals->time_enabled > 0;
 	counters->totals_flags |= totals->flags;
 	counters->nr_evicted = MAX(counters->nr_evicted, totals_nr_evicted(totals));
 }
@@ -285,7 +293,6 @@ static void read_threads(struct counters *counters)
 	counters_drain(counters);
 	must(pmcount_session_read(counters->session, &totals));
 	note_problems(counters, &totals);
-	mark_stale_threads(counters);
 }
 
 static void read_members(struct counters *counters, size_t cgroup, int cpu, struct count *counts)
@@ -361,9 +368,6 @@ static void add_deltas(struct counters *counters, size_t index, struct count_tab
 	struct count_row *now = &counters->now.rows[index], *row;
 	struct count_row *before = count_table_row(&counters->before, index, now->id);
 
-	if (now->retired)
-		return;
-	now->retired = now->ended;
 	/* The CPUs of a place have one id, and share a row. Threads with one id do not. */
 	if (counters->breakdown == BY_THREAD)
 		row = count_table_row(table, index, now->id);
@@ -402,14 +406,24 @@ static void add_deltas(struct counters *counters, size_t index, struct count_tab
 
 void counters_read(struct counters *counters, struct count_table *table)
 {
+	size_t kept = 0;
+
 	if (counters->reader)
 		read_threads(counters);
 	for (size_t i = 0; !counters->reader && i < nr_row_sets(counters); i++)
 		read_totals(counters, i);
+	for (size_t i = arrlenu(counters->before.rows); i < arrlenu(counters->now.rows); i++)
+		arrput(counters->unfinished, i);
+	if (counters->reader)
+		mark_stale_threads(counters);
 	table->nr_events = counters->plan->count;
 	count_table_clear(table);
-	for (size_t i = 0; i < arrlenu(counters->now.rows); i++)
-		add_deltas(counters, i, table);
+	array_for_each(index, counters->unfinished) {
+		add_deltas(counters, *index, table);
+		if (!counters->now.rows[*index].ended)
+			counters->unfinished[kept++] = *index;
+	}
+	arrsetlen(counters->unfinished, kept);
 	counters->has_run = counters->running;
 }
 
@@ -434,6 +448,9 @@ void counters_warn(const struct counters *counters)
 		flags |= PMCOUNT_TOTALS_F_PARTIAL;
 	totals_warn(flags & ~said_flags, counters->nr_evicted);
 	said_flags |= flags;
+	if (counters->session && !counters->target_has_run &&
+	    !counters->target->window.was_disabled)
+		target_mention_children(counters->target);
 	if (counters->flags & COUNT_STUCK)
 		notice_once(PMU_IS_STUCK ": use software events such as task-clock");
 	if (counters->unknown_threads)
@@ -459,6 +476,7 @@ void counters_free(struct counters *counters)
 		pmcount_session_close(counters->session);
 	count_table_clear(&counters->now);
 	count_table_clear(&counters->before);
+	arrfree(counters->unfinished);
 	arrfree(counters->sets);
 	free(counters);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counts: scaling them, tables of them, and their statistics over several runs. */
-#include "counters.h"
+#include "counts.h"
 
 /* An outlier lies this many robust deviations from the median, and is not trivially near it. */
 #define OUTLIER_DEVIATIONS 3.5
@@ -24,7 +24,10 @@ void count_add(struct count *sum, const struct count *part)
 	sum->flags |= part->flags;
 }
 
-/* @value * @multiplier / @divisor, rounded down and saturated, by long multiplication. */
+/*
+ * @value * @multiplier / @divisor, rounded down and saturated.
+ * It is a long multiplication, since 32-bit builds have no 128-bit integers.
+ */
 static uint64_t scale(uint64_t value, uint64_t multiplier, uint64_t divisor)
 {
 	uint64_t part = value % divisor, quotient = 0, remainder = 0, whole;

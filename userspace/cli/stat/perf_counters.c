@@ -2,7 +2,7 @@
 /* Counting with plain perf_event_open(), for the events that are not in the session. */
 #include <sys/ioctl.h>
 
-#include "counters.h"
+#include "perf_counters.h"
 
 struct perf_counter {
 	int fd;

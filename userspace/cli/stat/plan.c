@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Deciding which events join the module's session, and which get a perf counter. */
-#include "counters.h"
+#include "plan.h"
 
 static bool is_braced(const struct planned *planned)
 {

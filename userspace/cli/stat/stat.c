@@ -170,6 +170,7 @@ static void make_plan(struct stat_command *stat)
 	if (nr_names > 1 && nr_names != pmcount_events_count(stat->target->events))
 		die("-G takes one cgroup, or one for each event, and has %zu for %zu: --for-each-cgroup counts every event in each",
 		    nr_names, pmcount_events_count(stat->target->events));
+	target_check_rights(stat->target);
 	if (kind != TARGET_CPUS)
 		events_fall_back_to_user(stat->target->events);
 	events_warn_of_clocks(stat->target->events);

@@ -14,6 +14,7 @@ struct cgroup {
 struct cgroups {
 	struct cgroup *list; /* empty if none was named */
 	size_t *of_event;    /* under -G: for each name, its index in @list */
+	void *names;	     /* a tree, to find a name in @list */
 	bool for_each;
 };
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "target.h"
+#include "device.h"
 #include "util/proc.h"
 
 #define MODULES "/lib/modules/"

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What is measured: a command, running threads or CPUs. */
+#include <glob.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 
 #include "target.h"
 #include "util/proc.h"
+
+/* A longer list of ids would not fit in a message. */
+#define MAX_LIST_SHOWN 1500
 
 struct target *target_new(void)
 {
@@ -40,6 +45,27 @@ static void choose_target(struct target *target, int option, const char *value)
 		target->option = option;
 	if (option != 'a')
 		add_ids(target, option, value);
+}
+
+void target_check_rights(const struct target *target)
+{
+	struct pmcount_events *clock;
+	const struct pmcount_event *event;
+	int fd;
+
+	if (target_kind(target) != TARGET_CPUS)
+		return;
+	clock = must_have(pmcount_events_new());
+	must(pmcount_events_parse(clock, "cpu-clock"));
+	event = pmcount_events_get(pmcount_events_count(target->events) ? target->events : clock,
+				   0);
+	fd = pmcount_event_open(event, pmcount_event_attr(pmcount_events_get(clock, 0), 0), -1,
+				sched_getcpu(), -1);
+	if (fd == -EACCES)
+		must(fd);
+	if (fd >= 0)
+		close(fd);
+	pmcount_events_free(clock);
 }
 
 static const struct argp_option option_table[] = {
@@ -263,6 +289,56 @@ void target_attach(struct target *target, target_attach_fn *attach, void *contex
 	}
 	if (target->verbose && target->session)
 		notice("the counters are %s", pmcount_session_placement(target->session));
+}
+
+/* Add the descendants of the process @parent to @pids, but for the tool and its own. */
+static void find_children(int parent, int **pids)
+{
+	char pattern[64], *word = NULL;
+	size_t size = 0;
+	glob_t files;
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/children", parent);
+	if (glob(pattern, GLOB_NOSORT, NULL, &files))
+		return;
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		FILE *file = open_file("%s", files.gl_pathv[i]);
+
+		while (file && getdelim(&word, &size, ' ', file) > 0) {
+			int pid = (int)strtol(word, NULL, 10);
+
+			if (pid != getpid() && !thread_is_gone(pid) && ids_add(pids, pid))
+				find_children(pid, pids);
+		}
+		if (file)
+			fclose(file);
+	}
+	free(word);
+	globfree(&files);
+}
+
+bool target_mention_children(const struct target *target)
+{
+	size_t count = target->option == 'p' ? arrlenu(target->ids) : 0;
+	struct buffer list;
+	int *pids = NULL;
+	FILE *out = buffer_open(&list);
+
+	for (size_t i = 0; i < count; i++)
+		ids_add(&pids, target->ids[i]);
+	for (size_t i = 0; i < count; i++)
+		find_children(target->ids[i], &pids);
+	array_for_each(pid, pids)
+		fprintf(out, "%s%d", pid == pids ? "" : ",", *pid);
+	buffer_close(out);
+	if (arrlenu(pids) > count)
+		notice("-p leaves out the children that a process has already: to measure them too, %s%s",
+		       list.size < MAX_LIST_SHOWN ? "use -p " : "add them to it",
+		       list.size < MAX_LIST_SHOWN ? list.data : "");
+	count = arrlenu(pids) - count;
+	free(list.data);
+	arrfree(pids);
+	return count;
 }
 
 void target_release(struct target *target)

@@ -6,11 +6,12 @@
 #ifndef PMCOUNT_MEASURE_TARGET_H
 #define PMCOUNT_MEASURE_TARGET_H
 
-#include <sys/resource.h>
-
 #include "cgroups.h"
+#include "child.h"
+#include "device.h"
 #include "events/events.h"
-#include "window.h"
+#include "run.h"
+#include "signals.h"
 
 enum target_kind {
 	TARGET_COMMAND, /* counted from its exec */
@@ -23,15 +24,6 @@ enum target_kind {
  * ESRCH and EEXIST skip a thread; other errors are fatal.
  */
 typedef int target_attach_fn(void *context, pid_t tid, int cpu);
-
-struct child {
-	char **argv;
-	pid_t pid;  /* 0 if there is no command */
-	int socket; /* -1 once released */
-	bool ended;
-	int status;
-	struct rusage usage;
-};
 
 struct target {
 	struct pmcount_events *events; /* from -e */
@@ -70,6 +62,11 @@ bool target_inherits(const struct target *target);
 char *target_describe(const struct target *target);
 
 /*
+ * Die if this user may not measure the CPUs that are asked for. Call it before any event is tried
+ * on the tool's own thread, whose refusal would name a cure that is not enough.
+ */
+void target_check_rights(const struct target *target);
+/*
  * Check the options, and fork @command, which may be empty. It waits before its exec, and never
  * runs if the tool dies first. This may be called again after target_finish(), for another run.
  */
@@ -82,60 +79,14 @@ void target_attach(struct target *target, target_attach_fn *attach, void *contex
 void target_release(struct target *target);
 /* The status to exit with. A command that is still running is sent SIGTERM and waited for. */
 int target_finish(struct target *target);
+/* For a result that is empty: if -p has left out some children, say how to add them. */
+bool target_mention_children(const struct target *target);
 /* Whether the events have counted a command all along, from its exec. */
 bool target_is_whole_command(const struct target *target);
 /* What such a command used, once it has ended; otherwise NULL. */
 const struct rusage *target_usage(const struct target *target);
 
-/* What a command does while the target runs. */
-struct run_hooks {
-	int fds[2];	   /* @wake is called when one is readable; -1 for none */
-	uint64_t interval; /* and so often, with @tick set; 0 for never */
-	bool (*wake)(void *context, bool tick); /* returns false to leave the loop */
-	window_enable_fn *enable;
-	void *context;
-};
-
-/*
- * The one run loop. It ends when the window says so or the command ends or, without one, when the
- * threads do or a signal comes. Returns false if a hook left it early. @hooks may be NULL.
- */
-bool target_run(struct target *target, const struct run_hooks *hooks);
-
-/* For that loop: watching running threads for their end, and CPUs for their arrival. */
-void target_watch_tasks(struct target *target);
-void target_unwatch_tasks(struct target *target);
+/* For the run loop: attach to the CPUs that have come online. */
 void target_attach_online_cpus(struct target *target, bool running);
-
-/* Raise the tool's own limits as far as it may. Children get the old ones. */
-void child_raise_limits(void);
-/* Fork a child that waits before its exec. */
-void child_fork(struct child *child, char **argv);
-/* Let it exec. If that fails, say why and exit with 126 or 127. */
-void child_release(struct child *child);
-/* The status that a shell would give. */
-int child_status(int wait_status);
-/* Whether it has ended; with @block, wait until it has. */
-bool child_reap(struct child *child, bool block);
-/* End it if it is still there, and reap it. */
-void child_finish(struct child *child);
-
-/* Remember the signals' actions, which children get back. */
-void signals_save(void);
-/* Catch SIGCHLD and the signals that ask to stop. Returns a descriptor that they make readable. */
-int signals_catch(void);
-/* Catch one more, such as SIGUSR2, which does not ask to stop. */
-void signals_catch_one(int number);
-/* Whether that has come since the previous call. */
-bool signals_take_usr2(void);
-/* The latest signal that asked to stop, or 0. */
-int signals_stop_request(void);
-/* Clear the descriptor. Returns what to send to the command, or 0: a terminal has done it. */
-int signals_to_forward(void);
-/* If SIGINT ended the command with @status, die of it too, so that a shell stops its script. */
-void signals_pass_on(int status);
-
-/* Open a session, loading the module if need be, or die with the command that fixes the cause. */
-struct pmcount_session *device_open(void);
 
 #endif
