@@ -73,8 +73,12 @@ $(O)/$(SONAME): $(LIB_OBJECTS) userspace/lib/libpmcount.map
 	$(CC) $(USER_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
 		-Wl,--version-script,userspace/lib/libpmcount.map -o $@ $(LIB_OBJECTS)
 
-$(O)/pmcount: $(CLI_OBJECTS) $(TOOLS_OBJECTS) $(O)/libpmcount.a
-	$(CC) $(USER_CFLAGS) $(LDFLAGS) -Wl,--gc-sections -o $@ $^ $(CLI_LIBS)
+# This comes after the libraries, so that it supplies only what they lack.
+STATIC_EXTRA := $(if $(filter -static,$(LDFLAGS)),$(O)/packaging/libelf-search.o)
+
+$(O)/pmcount: $(CLI_OBJECTS) $(TOOLS_OBJECTS) $(O)/libpmcount.a $(STATIC_EXTRA)
+	$(CC) $(USER_CFLAGS) $(LDFLAGS) -Wl,--gc-sections -o $@ $(filter-out $(STATIC_EXTRA),$^) \
+		$(CLI_LIBS) $(STATIC_EXTRA)
 
 # One file to carry to another machine. It neither loads the module nor knows vendors' event names.
 static:

@@ -80,6 +80,20 @@ follow() {
 	assert_output --regexp 'instructions:u rose by (0\.99|1)%'
 }
 
+# The guests' build root is Debian 13, whose libelf.a is not whole.
+@test "make static gives one file, which finds the build ids that the ordinary tool does" {
+	local list='record -q -N -e cycles:u -- phases loop=20000000 && perf buildid-list | grep phases'
+
+	"$TOP/tests/vm/buildroot" -- sh -c 'make -s -C "$0" -j"$(nproc)" WERROR=1 CFLAGS=-O0 O="$PWD" \
+		CC="$CC" AR="$AR" PKG_CONFIG="$PKG_CONFIG" static' "$TOP"
+	guest_put pmcount-static
+	run -0 readelf --dynamic pmcount-static
+	assert_output --partial 'no dynamic section'
+	run -0 guest "pmcount $list"
+	assert_output --regexp '^[0-9a-f]{40} '
+	assert_equal "$(guest "./pmcount-static $list")" "$output"
+}
+
 @test "checking, on a kernel that fails" {
 	follow docs/checking.md 1
 	assert_equal "$(grep -c '^not ok 1 group-counts' printed)" 3
