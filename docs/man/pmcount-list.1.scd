@@ -108,10 +108,10 @@ Intel's topdown-\* events, by name or by encoding
 
 :p, :e, :b, :R
 	Precise sampling, exclusive use of the PMU, counting through BPF and retirement latency are not
-	supported.
+	supported. :P, which asks for as much precision as there is, gets none, and *record* says so.
 
 period=, freq=, call-graph= and perf's other terms that do not say what to count
-	The group is sampled as one: use *record -c*, *-F* and *--call-graph*.
+	All events share these: use *record -c*, *-F* and *--call-graph*.
 
 perf's metrics, duration_time, user_time and system_time
 	These are not events of the kernel. *stat* prints the times anyway.

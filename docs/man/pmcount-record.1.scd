@@ -4,7 +4,7 @@ pmcount-record(1) "pmcount" "pmcount manual"
 
 # NAME
 
-pmcount-record - sample a group of counters into a perf.data
+pmcount-record - sample counters into a perf.data
 
 # SYNOPSIS
 
@@ -16,14 +16,15 @@ Samples _COMMAND_ from its exec, with all of its threads and children, or else t
 or CPUs that an option names. With such an option, _COMMAND_ only sets how long; without _COMMAND_,
 the recording ends with its targets, or at a signal.
 
-All events form one group of at most 16. Without braces a notice says so, since perf would sample each
-by itself. A copy of the first, the trigger,
-sets when samples are taken, which takes one more counter unless it is a software event. In the file,
-each event's period is what it has counted since the previous sample of that thread, or of that CPU
-under *-a* and *-C*. The group is throttled as a whole, and its totals are exact all the same.
+Up to 16 events are counted together, and their totals are exact however they are sampled. Each samples
+by itself, with or without braces, and a sample's period is its weight: the number of events that it
+stands for.
 
-On s390, whose counters cannot interrupt, *cpu-clock* is the default event, and also sets when a
-hardware first event is sampled; *-c* is then in nanoseconds.
+With *:S*, as in *-e '{cycles,instructions}:S'*, the first event samples for all. Each event's period is
+then what it has counted since the previous sample of that thread, or of that CPU under *-a* and *-C*.
+That gives exact ratios over time, but a true profile only of the first event.
+
+On s390 only software events can be sampled, and *cpu-clock* is the default.
 
 The other options of *perf-record*(1) are refused by name, with what to do instead.
 
@@ -34,8 +35,9 @@ The other options of *perf-record*(1) are refused by name, with what to do inste
 	*cycles*, or, with a notice, *cpu-clock* where there is no PMU.
 
 *-c*, *--count* _N_
-	Sample every _N_ counts of the first event: at least 128 for a hardware event, and
-	nanoseconds for a clock. Each thread keeps what is left of its period across context switches.
+	Sample every _N_ counts: at least 128 for a hardware event, and nanoseconds for a clock. Periods
+	are drawn at random between half of _N_ and one and a half times it. With *:S* they are exact, and each thread keeps what
+	is left of its period across context switches.
 
 *-F*, *--freq* _N_|*max*
 	Adapt the period to take _N_ samples in a second of running. The default is 4000; *max* is

@@ -18,3 +18,14 @@ setup() {
 	scripted record -e cycles:u true
 	assert_equal "$(stat -c %a perf.data)" 600
 }
+
+@test ":P on a hardware event is said to give no precise samples" {
+	for events in cycles:uP '{cycles,cs}:Pu' 'cycles:Pu,cs:u' cycles/name=x/uP; do
+		run -0 scripted record -e "$events" true
+		assert_output --partial 'no precise samples'
+	done
+	for events in cycles:u cs:uP cycles/name=P/u; do
+		run -0 scripted record -e "$events" true
+		refute_output --partial precise
+	done
+}

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "record/recorder.h"
+#include "record/summary.h"
 
 static struct perfdata_config config;
 static struct pmcount_totals totals;

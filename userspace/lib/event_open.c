@@ -156,8 +156,8 @@ static int explain_refusal(const struct request *request, int code)
 	if (request->attr->sample_period && !probe_on(less, tid, cpu))
 		return pmc_fail(
 			EOPNOTSUPP,
-			"'%s' can count here, but cannot sample as asked (%s): try another period, or cpu-clock as the first event",
-			event->name, strerror(code));
+			"'%s' can count here, but cannot sample as asked (%s): try another period, or let a clock sample it, as in '{cpu-clock,%s}:S'",
+			event->name, strerror(code), event->name);
 	less.exclude_user = less.exclude_kernel = less.exclude_hv = 0;
 	less.exclude_host = less.exclude_guest = less.exclude_idle = 0;
 	if (event->has_modifiers && !probe_on(less, tid, cpu))

@@ -199,9 +199,9 @@ static bool has_alias(const struct pmc_pmu *pmu, const char *word)
 static int refuse_term(const char *term)
 {
 	static const char *const reasons[][2] = {
-		{ " period freq ", "a group has one period: set it with -c or -F" },
+		{ " period freq ", "all events share one period: set it with -c or -F" },
 		{ " call-graph stack-size max-stack ",
-		  "a group has one call chain: set it with --call-graph" },
+		  "all events share one kind of call chain: set it with --call-graph" },
 		{ " time branch_type nr inherit no-inherit overwrite no-overwrite percore cpu metric-id"
 		  " aux-output aux-action aux-sample-size ratio-to-prev config3 config4 ",
 		  "drop it" },

@@ -293,6 +293,29 @@ served() {
 	holds "$(said '#  cycles') < 1000000"
 }
 
+@test "the manual's loop on the library follows a process to its end, and has every count" {
+	local start size user user_only
+
+	fresh
+	sed -n '/^## Profiling a running process/,/^```$/{/^[#`]/!p}' "$TOP/docs/library.md" >manual_loop.inc
+	"$TOP/tests/vm/buildroot" --arch "$GUEST_ARCH" -- sh -c '$CC -Wall -Wextra -Werror -D_GNU_SOURCE \
+		-DPMCOUNT_VERSION=\"0\" -I. -I"$0/uapi" -I"$0/userspace/lib" -o manual_loop \
+		"$0/tests/guest/record/manual_loop.c" "$0"/userspace/lib/*.c' "$TOP"
+	guest_put manual_loop
+	guest_get /usr/bin/server
+	read -r start size <<<"$(readelf -sW server | awk '$8 == "serve" { print "0x" $2, $3 }')"
+	for case in 'plain 0' 'daemon 0' 'leaderless 1' 'daemon 1'; do
+		user_only=${case#* } user=''
+		((!user_only)) || user=$NOBODY
+		guest "$user server ${case% *} & sleep 0.1; $user ./manual_loop \$!" >truth
+		assert_equal "$(truth total 3) $(truth total 4)" "0 $user_only"
+		assert_equal $(($(truth sample 5 | sum 1) + $(truth rest 2 | sum 1))) "$(truth total 2)"
+		near "$(awk -v start=$((start)) -v size="$size" '
+			$2 == "server" && $3 == "/usr/bin/server" && $4 >= start && $4 < start + size' truth |
+			sum 5)" 20000000 5
+	done
+}
+
 @test "pmcount and perf, recording at once, keep each other's mappings whole" {
 	local own='MMAP2.*/shares$'
 
@@ -342,11 +365,4 @@ served() {
 		pmcount record -e page-faults -c 1 -o slow -- sh -c "crowd short 1000
 			kill -TERM \$PPID; exec sleep 60"; status=$?; kill $reader || exit 1; exit $status'
 	assert_output --partial 'cannot write to slow: nobody reads it'
-}
-
-@test "events without braces are said to be one group" {
-	fetch 'pmcount record -e cycles:u,instructions:u true'
-	assert_equal "$(grep -c 'as one group' said)" 1
-	fetch "pmcount record $PAIR true"
-	run ! grep 'as one group' said
 }

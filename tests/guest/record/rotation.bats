@@ -79,6 +79,29 @@ has_symbols() {
 	all_lines samples '$4 > 150000'
 }
 
+# The recorder is stopped until its ring is full, and is asked to switch as it goes on.
+@test "losses just before a switch are in one file, and delivered plus lost is produced" {
+	for events in page-faults:u page-faults:uS; do
+		fetch_all "pmcount record -e $events -c 1 -m 8 --switch-output -- sh -c '
+			kill -STOP \$PPID; phases faults=3000 wait=300 faults=3000 wait=300 faults=100 &
+			sleep 0.15; kill -USR2 \$PPID; kill -CONT \$PPID; sleep 0.05; kill -STOP \$PPID
+			sleep 0.25; kill -USR2 \$PPID; kill -CONT \$PPID; wait'"
+		assert_equal "${#files[@]}" 3
+		holds "$(said '# lost') > 4000"
+		each reported '.totals | "\(.samples) \(.lost) \(.counts[0])"' >reports
+		cat reports
+		assert_equal "$(sum 2 <reports)" "$(said '# lost')"
+		assert_equal "$(each records SAMPLE | sum 1)" $(($(said '# samples taken') - $(said '# lost')))
+		assert_equal "$(each stock script -i perf.data --show-lost-events |
+			awk '/PERF_RECORD_LOST lost/ { print $NF }' | sum 1)" "$(said '# lost')"
+		# Each fault is one sample, so this holds for each file too.
+		all_lines reports '$1 + $2 == $3'
+	done
+	# A delta does not bring lost counts into the next file. Those of a sleep whose end was lost are missing.
+	paste reports <(each eval '{ groups 1 2>/dev/null | cut -d" " -f4; last_deltas; } | sum 1') >deltas
+	all_lines deltas '$4 <= $3 && $4 > $3 - 300'
+}
+
 @test "files are switched by time and by size, and the oldest are removed" {
 	fetch_all "pmcount record -a -z -e page-faults -c 100 --switch-output=1s -- sh -c 'date +%s%N
 		phases wait=300 faults=1000 wait=1000 faults=2000 wait=1000 faults=4000'"

@@ -198,6 +198,25 @@ cured_as_told() {
 	cured 'chrt.*--reset-on-fork' "$RECORD -r 1 true" "chrt --reset-on-fork -f 1 $RECORD sh -c 'chrt -p \$\$' | grep OTHER"
 }
 
+@test "context switches: the samples that are offered are there, or the reason is given" {
+	local switches="$RECORD -o /tmp/switches -c 1 -e context-switches phases wait=10 wait=10"
+
+	cured 'with the right to count kernel mode, -c 1 -e context-switches' "$RECORD --switch-events true" "$switches"
+	guest 'perf script -i /tmp/switches -F ip,sym; rm /tmp/switches' >places
+	all_lines places '$2 ~ /schedule/'
+	cured 'never happened: it belongs to kernel mode, so run as root and leave out :u' \
+		"$AS_NOBODY $switches" "$switches"
+}
+
+@test "a plain run prints its closing lines and nothing else" {
+	run -0 guest "$STAT spin 1000000 >/dev/null"
+	refute_output --partial pmcount:
+	for target in '' -a; do
+		run -0 guest "$RECORD -F 100 $target spin 200000000 >/dev/null"
+		assert_output --regexp $'^pmcount: +[0-9]+  cycles\npmcount: [0-9]+ samples taken[^:]*\npmcount: wrote [^:]*$'
+	done
+}
+
 @test "periods and rates" {
 	cured 'give -c' "$RECORD -e cycles --throttle freeze true" "$RECORD -e cycles --throttle freeze -c 900000 true"
 	cured 'lower -c, or record for longer' "$RECORD -e faults -c 1000 true" "$RECORD -e faults -c 10 true" \

@@ -48,9 +48,10 @@ static bool fault_is(const char *name)
 
 pid_t __real_wait4(pid_t pid, int *status, int options, struct rusage *usage);
 
-__attribute__((constructor)) static void hide_host_pmus(void)
+__attribute__((constructor)) static void hide_host(void)
 {
 	pmc_pmu_directory = "/nonexistent";
+	unsetenv("HOME"); /* and with it the build-id cache */
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time)

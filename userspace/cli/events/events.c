@@ -32,6 +32,27 @@ void events_warn_of_clocks(const struct pmcount_events *events)
 	}
 }
 
+bool events_ask_for_precision(const char *text)
+{
+	while ((text = strpbrk(text, ":/"))) {
+		size_t length = strspn(++text, "ukhGHISDWPX");
+
+		if (strchr(",} ", text[length]) && memchr(text, 'P', length))
+			return true;
+	}
+	return false;
+}
+
+void events_warn_of_skid(const struct pmcount_events *events)
+{
+	for (size_t i = 0; i < pmcount_events_count(events); i++) {
+		if (pmcount_event_kind(pmcount_events_get(events, i)) == PMCOUNT_EVENT_CORE) {
+			notice("pmcount takes no precise samples, so despite :P an address may lie some instructions after its event");
+			return;
+		}
+	}
+}
+
 int event_try(const struct pmcount_event *event)
 {
 	struct perf_event_attr attr = *pmcount_event_attr(event, 0);
@@ -71,7 +92,7 @@ const struct totals_problem totals_problems[] = {
 	{
 		PMCOUNT_TOTALS_F_TRIGGER_EVICTED,
 		"the trigger lost its counter, so samples are missing",
-		"samples are missing, because the trigger lost its counter; stop other profilers, or put a clock first",
+		"samples are missing, because the trigger lost its counter; stop other profilers",
 	},
 	{
 		PMCOUNT_TOTALS_F_PARTIAL,

@@ -12,6 +12,10 @@ struct pmcount_events *events_new(void);
 void events_fall_back_to_user(struct pmcount_events *events);
 /* Say so if a clock names a mode, which only its samples obey. */
 void events_warn_of_clocks(const struct pmcount_events *events);
+/* Whether a list of events, which has been parsed, has the modifier P. */
+bool events_ask_for_precision(const char *text);
+/* Say that it is not to be had, if some event is a hardware event. The others have no skid. */
+void events_warn_of_skid(const struct pmcount_events *events);
 /* 0 if the calling thread can count @event, or a negative errno with pmcount_error() set. */
 int event_try(const struct pmcount_event *event);
 /* Whether this machine has the event @name, whether or not this user may count it. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From record's options to a session, and to the recording's header. */
-#include "recorder.h"
+#include "configure.h"
 #include "util/proc.h"
 
 /* The module takes no hardware events there. */
@@ -108,24 +108,20 @@ static void warn_of_costly_clock(void)
 		       source);
 }
 
-static uint64_t user_regs(const struct pmcount_session *session,
-			  const struct record_options *options)
+static uint64_t user_regs(const struct record_options *options)
 {
 	if (options->stack_size)
 		return DWARF_REGS;
-	if (options->callchains &&
-	    (pmcount_session_info(session)->fields & PMCOUNT_FIELD_REGS_USER))
-		return FP_REGS;
-	return 0;
+	return options->callchains ? FP_REGS : 0;
 }
 
 static void set_stacks(struct pmcount_session *session, const struct record_options *options)
 {
 	const struct pmcount_info *info = pmcount_session_info(session);
 
-	if (options->stack_size && !user_regs(session, options))
+	if (options->stack_size && !user_regs(options))
 		die("--call-graph dwarf works only on arm64 and x86-64: use -g");
-	must(pmcount_session_set(session, PMCOUNT_OPT_REGS_USER, user_regs(session, options)));
+	must(pmcount_session_set(session, PMCOUNT_OPT_REGS_USER, user_regs(options)));
 	must(pmcount_session_set(session, PMCOUNT_OPT_STACK_USER, options->stack_size));
 	must(pmcount_session_set(session, PMCOUNT_OPT_MAX_STACK,
 				 MIN(sysctl_read("perf_event_max_stack", 0), UINT16_MAX)));
@@ -233,6 +229,8 @@ struct pmcount_session *configure_session(const struct record_options *options,
 	struct pmcount_session *session;
 
 	choose_events(options->target->events);
+	if (options->target->wants_precision)
+		events_warn_of_skid(options->target->events);
 	trigger = choose_trigger(options);
 	session = device_open();
 	for (size_t i = 0; i < pmcount_events_count(options->target->events); i++)
@@ -243,7 +241,7 @@ struct pmcount_session *configure_session(const struct record_options *options,
 		must(pmcount_session_set(session, PMCOUNT_OPT_INDEPENDENT, 1));
 	set_period(session, options, trigger);
 	set_contents(session, options);
-	fill_header(config, options, !trigger, user_regs(session, options));
+	fill_header(config, options, !trigger, user_regs(options));
 	config->nr_cpus = pmcount_session_info(session)->nr_cpus;
 	return session;
 }

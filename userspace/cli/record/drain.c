@@ -2,7 +2,7 @@
 /* Turning the module's records into perf's records and pmcount's notes. */
 #include <sys/uio.h>
 
-#include "recorder.h"
+#include "drain.h"
 
 #define THREAD_FLAGS                                                                    \
 	(PMCOUNT_RECORD_F_GAP | PMCOUNT_RECORD_F_THROTTLED | PMCOUNT_RECORD_F_INVALID | \
@@ -212,15 +212,19 @@ static void handle_throttle(struct drain *drain, const struct pmcount_throttle_r
 	*begin = begins ? record->header : (struct pmcount_record){ 0 };
 }
 
-static void handle_loss(struct drain *drain, const struct pmcount_lost_record *record)
+/* Write, at the time of @record, the losses that bring the recording's up to @total. */
+static void put_losses(struct drain *drain, const struct pmcount_record *record, uint64_t total)
 {
-	struct perfdata_sample_id id = sample_id_of(&record->header, NULL);
-	struct perfdata_lost lost = { { .type = PERF_RECORD_LOST }, id.id, record->samples };
+	struct perfdata_sample_id id = sample_id_of(record, NULL);
+	struct perfdata_lost lost = { { .type = PERF_RECORD_LOST },
+				      id.id,
+				      total - drain->lost_in_file };
 	struct perfdata_lost_samples each = { { .type = PERF_RECORD_LOST_SAMPLES }, lost.lost };
 	size_t count = drain->start->nr_members;
 
-	if (!lost.lost)
+	if (total <= drain->lost_in_file)
 		return;
+	drain->lost_in_file = total;
 	put_with_id(drain, &lost.header, sizeof(lost), &id);
 	/* Rings do not tell whose samples they dropped, if each member has its own. */
 	if (drain->start->flags & PERFDATA_START_F_INDEPENDENT)
@@ -229,6 +233,11 @@ static void handle_loss(struct drain *drain, const struct pmcount_lost_record *r
 		id.id = PERFDATA_MEMBER_ID(i);
 		put_with_id(drain, &each.header, sizeof(each), &id);
 	}
+}
+
+void drain_losses(struct drain *drain, const struct pmcount_totals *totals)
+{
+	put_losses(drain, &(struct pmcount_record){ .time = drain->time }, totals->lost_samples);
 }
 
 struct read_record read_record_of(const struct perfdata_thread *thread, size_t member,
@@ -327,7 +336,7 @@ static void put_clocks(struct drain *drain, const struct pmcount_clocks *pair, u
 	put(drain, &clocks, sizeof(clocks));
 }
 
-/* Not inline, so that the loop over plain samples keeps its registers. */
+/* It is not inline, so that the loop over plain samples keeps its registers. */
 static __attribute__((noinline)) void handle_any(struct drain *drain,
 						 const struct pmcount_item *item, enum round round)
 {
@@ -343,7 +352,8 @@ static __attribute__((noinline)) void handle_any(struct drain *drain,
 		handle_throttle(drain, (const void *)record);
 		break;
 	case PMCOUNT_RECORD_LOST:
-		handle_loss(drain, (const void *)record);
+		drain->lost_in_rings += ((const struct pmcount_lost_record *)record)->samples;
+		put_losses(drain, record, drain->lost_in_rings);
 		break;
 	case PMCOUNT_RECORD_SNAPSHOT:
 		if (round != ROUND_PLAIN && drain->sums)
@@ -424,6 +434,8 @@ void drain_totals(struct drain *drain, const struct pmcount_totals *totals,
 {
 	size_t count = drain->start->nr_members;
 	struct perfdata_note note = note_header(PERFDATA_NOTE_TOTALS, drain->time, count);
+	/* The round may have told of losses that came after @totals were read. */
+	uint64_t lost = MAX(totals->lost_samples, drain->lost_in_file);
 	struct perfdata_total *values;
 	struct perfdata_totals *out;
 
@@ -438,9 +450,9 @@ void drain_totals(struct drain *drain, const struct pmcount_totals *totals,
 		.time_enabled = totals->time_enabled,
 		.time_running = totals->time_running,
 		.time_throttled = totals->time_throttled,
-		.samples = totals->samples,
+		.samples = totals->samples + (lost - totals->lost_samples),
 		.left_out = drain->tally.left_out,
-		.lost_samples = totals->lost_samples,
+		.lost_samples = lost,
 		.lost_records = totals->lost_records,
 		.lost_sideband = drain->tasks->lost,
 		.skipped = totals->skipped,

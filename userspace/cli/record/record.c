@@ -215,7 +215,7 @@ int cmd_record(char **argv)
 	if (options.period && options.frequency)
 		die("-c and -F both set how often to sample: give one");
 	if (!options.target->cgroups.for_each && arrlenu(options.target->cgroups.list) > 1)
-		die("the events are sampled as one group, so -G takes one cgroup: use --for-each-cgroup");
+		die("all events are sampled in the same cgroups, so -G takes one cgroup: use --for-each-cgroup");
 	options.all_cgroups |= options.target->cgroups.for_each;
 	if (options.rotation.max_files && !options.rotation.switch_output)
 		die("--switch-max-files needs --switch-output");

@@ -6,6 +6,7 @@
 
 #include "buildid_cache.h"
 #include "recorder.h"
+#include "summary.h"
 #include "util/proc.h"
 
 /* How often the file is brought up to date. A killed recorder loses no more than this. */
@@ -27,6 +28,7 @@ struct recorder {
 	uint64_t file_start, segment_start; /* as queue_total() was then */
 	uint64_t segment_size;
 	uint64_t checkpoint_size; /* of the latest, which has a note for each live thread */
+	uint64_t checkpoint_lost; /* the samples that had been lost by then */
 	uint64_t nr_periods;	  /* of --switch-output=TIME, at the latest switch */
 };
 
@@ -169,14 +171,23 @@ static void read_totals(struct recorder *recorder)
 	       (unsigned long long)sysctl_read(SYSCTL_MAX_RATE, 0));
 }
 
-/* See rotation.h. Counting goes on, and each thread's next sample has its whole delta. */
+/*
+ * See rotation.h. Counting goes on, and each thread's next sample has its whole delta. But after a
+ * loss that delta would bring this file's counts into the next, so the checkpoint's notes take it.
+ */
 static void write_checkpoint(struct recorder *recorder, bool ends_file)
 {
 	uint64_t before = queue_total(&recorder->queue);
 
-	must(pmcount_reader_peek(recorder->drain.reader));
 	read_totals(recorder);
+	if (recorder->totals.lost_samples > recorder->checkpoint_lost &&
+	    recorder->options->throttle != PMCOUNT_THROTTLE_FREEZE)
+		must(pmcount_reader_snapshot(recorder->drain.reader));
+	else
+		must(pmcount_reader_peek(recorder->drain.reader));
+	recorder->checkpoint_lost = recorder->totals.lost_samples;
 	drain_round(&recorder->drain, ROUND_SO_FAR);
+	drain_losses(&recorder->drain, &recorder->totals);
 	drain_totals(&recorder->drain, &recorder->totals, ends_file ? &unknown_usage : NULL);
 	recorder->segment_start = queue_total(&recorder->queue);
 	recorder->checkpoint_size = recorder->segment_start - before;

@@ -3,7 +3,8 @@
 #include <search.h>
 
 #include "processes.h"
-#include "recorder.h"
+#include "rotation.h"
+#include "summary.h"
 
 /* A thread that so many checkpoints in a row have missed has ended, and its note was lost. */
 #define MAX_MISSED 2

@@ -7,8 +7,8 @@
  * marked final, and its counts are the differences between the two. All of this happens in the
  * queue's thread, so the rings go on being emptied.
  */
-#ifndef PMCOUNT_MEASURE_ROTATION_H
-#define PMCOUNT_MEASURE_ROTATION_H
+#ifndef PMCOUNT_RECORD_ROTATION_H
+#define PMCOUNT_RECORD_ROTATION_H
 
 #include "perfdata/writer.h"
 

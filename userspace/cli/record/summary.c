@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the recorder tells its user at the end, on standard error. */
-#include "recorder.h"
+#include "summary.h"
+#include "events/events.h"
 
 /* So many periods without a sample are no matter of luck. */
 #define OVERDUE_PERIODS 10
@@ -84,6 +85,13 @@ static bool is_overdue(const struct perfdata_start *start, const struct drain_ta
 	       tally->longest_run_time / 1e9 * start->frequency >= OVERDUE_PERIODS;
 }
 
+static bool lacks_its_mode(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->exclude_kernel &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 static void explain_emptiness(const struct perfdata_config *config,
 			      const struct pmcount_totals *totals, const struct drain_tally *tally)
 {
@@ -107,6 +115,11 @@ static void explain_emptiness(const struct perfdata_config *config,
 		notice("no samples, since nothing ran while the events were enabled: see -D and --control");
 	else if (!totals->time_enabled)
 		notice("no samples, since the target never ran");
+	else if (!totals->members[0].value)
+		notice("no samples, since %s never happened%s", config->names[0],
+		       lacks_its_mode(&config->attrs[0]) ?
+			       ": it belongs to kernel mode, so run as root and leave out :u" :
+			       "");
 	else if (start->trigger_type == PERF_TYPE_SOFTWARE || !is_overdue(start, tally))
 		notice("no samples, since %s did not reach a period: %s, or record for longer",
 		       config->names[0], start->period ? "lower -c" : "raise -F");

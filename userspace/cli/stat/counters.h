@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Counting without sampling, for stat and explain. */
-#ifndef PMCOUNT_MEASURE_COUNTERS_H
-#define PMCOUNT_MEASURE_COUNTERS_H
+#ifndef PMCOUNT_STAT_COUNTERS_H
+#define PMCOUNT_STAT_COUNTERS_H
 
 #include "plan.h"
 #include "target/target.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A table of counts as text, CSV or JSON. pmcount-stat(1) specifies each. */
-#ifndef PMCOUNT_CMD_STAT_PRINT_H
-#define PMCOUNT_CMD_STAT_PRINT_H
+#ifndef PMCOUNT_STAT_PRINT_H
+#define PMCOUNT_STAT_PRINT_H
 
 #include "counters.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The cgroups that -G and --for-each-cgroup name. */
-#ifndef PMCOUNT_MEASURE_CGROUPS_H
-#define PMCOUNT_MEASURE_CGROUPS_H
+#ifndef PMCOUNT_TARGET_CGROUPS_H
+#define PMCOUNT_TARGET_CGROUPS_H
 
 #include "util/options.h"
 

@@ -150,19 +150,9 @@ static bool is_missing(int error)
 	return error == ENOENT || error == ENODEV || error == ENXIO;
 }
 
-static void check_version(const struct pmcount_session *session)
-{
-	const char *version = pmcount_session_info(session)->version;
-
-	if (strverscmp(version, pmcount_version()) < 0)
-		notice("the loaded module is version %s, older than this tool's %s: reload it with 'sudo modprobe -r pmcount && sudo modprobe pmcount'",
-		       version, pmcount_version());
-}
-
 struct pmcount_session *device_open(void)
 {
 	struct pmcount_session *session = pmcount_session_open();
-	static bool checked;
 
 	if (!session && is_missing(errno)) {
 		int result = file_contains("/proc/misc", " pmcount\n") ? 0 : modprobe();
@@ -178,9 +168,5 @@ struct pmcount_session *device_open(void)
 		die("the pmcount module is loaded, but " PMCOUNT_DEVICE
 		    " is missing or barred here: start a container with '--device " PMCOUNT_DEVICE
 		    "'; elsewhere, mount devtmpfs on /dev");
-	must_have(session);
-	if (!checked)
-		check_version(session);
-	checked = true;
-	return session;
+	return must_have(session);
 }

@@ -97,6 +97,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		return 0;
 	case 'e':
 		must(pmcount_events_parse(target->events, value));
+		target->wants_precision |= events_ask_for_precision(value);
 		return 0;
 	case 'i':
 		target->no_inherit = true;

@@ -3,8 +3,8 @@
  * What is measured: a command, running threads or CPUs. The order of calls is target_prepare(),
  * target_configure(), target_attach(), target_release(), target_run(), target_finish().
  */
-#ifndef PMCOUNT_MEASURE_TARGET_H
-#define PMCOUNT_MEASURE_TARGET_H
+#ifndef PMCOUNT_TARGET_TARGET_H
+#define PMCOUNT_TARGET_TARGET_H
 
 #include "cgroups.h"
 #include "child.h"
@@ -27,6 +27,7 @@ typedef int target_attach_fn(void *context, pid_t tid, int cpu);
 
 struct target {
 	struct pmcount_events *events; /* from -e */
+	bool wants_precision;	       /* some of them has :P */
 	bool verbose, no_inherit;
 	bool awaits_children; /* under -p, the run goes on while a measured child lives */
 	int option;	      /* the letter that chose the targets, or 0 */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* When the events are enabled, and when the run is cut short: -D, --control and --timeout. */
-#ifndef PMCOUNT_MEASURE_WINDOW_H
-#define PMCOUNT_MEASURE_WINDOW_H
+#ifndef PMCOUNT_TARGET_WINDOW_H
+#define PMCOUNT_TARGET_WINDOW_H
 
 #include "util/options.h"
 
