@@ -95,7 +95,8 @@ Under *independent* sampling, a row's count is the sum of the weights of the sam
 is an unbiased estimate, so the rows need not add up to the exact total. Each count and ratio is
 followed by its standard error, under *+-*: about one over the square root of that event's samples in
 the row. It is less for work that is steady throughout the row. An event with no sample in a row shows
-0, though it may have counted a period or so. Under *freeze*, the throttled time is left out.
+0 and no error, though it may have counted a period or so. The time throttled is exact in total, and
+is divided among the rows by where the samples fell, so a row's share is approximate.
 
 Under *leader* sampling, a sample says how much its thread has counted since the one before, but not when in between, or
 whether it slept. *report* takes the highest rate at which each member was ever seen to count, and

@@ -20,6 +20,10 @@ same_as_released() {
 	same_as_released record
 }
 
+@test "one recording, byte for byte" {
+	same_as_released bytes
+}
+
 @test "report" {
 	same_as_released report
 }

@@ -71,6 +71,22 @@ two_runs() {
 	done
 }
 
+@test "independent samples put each event in its own phase, within their errors" {
+	limit_rate 2000
+	fetch "pmcount record -e cycles:u,page-faults -- \
+		phases mark=load faults=10000 mark=wait wait=100 mark=solve loop=100000000"
+	report --marks truth
+	expect '.sampling == "independent" and .warnings == [] and .totals.accuracy == "exact"'
+	expect '.marks[1] | .errors[1] as $error | $error < 1000 and (.counts[1] | within(10000; 4 * $error))'
+	expect '.marks[3] | .errors[0] as $error | $error < 15e6 and (.counts[0] | within(1e8; 4 * $error))'
+	expect '.marks[3].counts[1] < 200 and .marks[1].ratios[0] > 100 * .marks[3].ratios[0]'
+	expect '([.marks[].throttled_ns] | add) / .totals.throttled_ns | within(1; 0.05)'
+	expect '.marks[2].throttled_ns < 20e6'
+	run -0 pmcount report --marks truth
+	assert_line --regexp '^  sampling +independent'
+	assert_line --regexp '^  solve .* [0-9,]{10,} +[0-9]+% '
+}
+
 @test "under -k mono, marks are on CLOCK_MONOTONIC" {
 	local recorder
 
@@ -267,10 +283,10 @@ two_runs() {
 @test "diff names more time asleep, and finds nothing between equal runs" {
 	two_runs '{cycles,instructions}:S' wait=3100
 	expect '.cause == "off-cpu" and (.summary | test("; 3.[01].* s more off CPU$"))'
-	two_runs '{cycles,instructions}:S' ''
-	expect '.cause == "none"'
-	two_runs instructions:u ''
-	expect '.cause == "none"'
+	for events in '{cycles,instructions}:S' cycles,instructions instructions:u; do
+		two_runs "$events" ''
+		expect '.cause == "none"'
+	done
 }
 
 # Starting the program takes about 100,000 instructions, which lowers 10% by 0.005 points.

@@ -164,7 +164,7 @@ double analysis_error(const struct analysis *analysis, size_t column, uint64_t c
 {
 	double all = (double)MAX(analysis->sampled.counts[column], 1);
 
-	return tally_error(&analysis->sampled, column) * sqrt((double)count / all);
+	return sqrt(analysis->sampled.variances[column] * (double)count / all);
 }
 
 /* All of a thread's samples together miss only its last period, wherever each of them fell. */

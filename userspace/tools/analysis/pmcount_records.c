@@ -39,17 +39,19 @@ void scan_pmcount_before(struct scan *scan, const struct perfdata_record *next)
 		add_group(scan);
 }
 
-/* While the group is throttled, its samples come at about the budget's rate. */
+/* While the group is throttled, a sample stands for at most the budget's time between two. */
 static void add_independent(struct scan *scan, const struct perfdata_record *record, int column)
 {
 	struct analysis *analysis = scan->analysis;
 	uint64_t budget = analysis->totals.max_rate ?: analysis->start.max_rate;
+	uint64_t previous = MIN(idmap_value(&scan->sampled_at, record->cpu), scan->now);
 	struct tally tally = { .samples = 1 };
 
 	tally.counts[column] = record->period;
 	scan_add_sample(scan, record, column, &tally);
 	if (budget)
-		place_throttled(scan, record->cpu, NSEC_PER_SEC / budget);
+		place_throttled(scan, record->cpu,
+				MIN(scan->now - previous, NSEC_PER_SEC / budget));
 }
 
 static void handle_sample(struct scan *scan, const struct perfdata_record *record)

@@ -15,7 +15,7 @@ void tally_add(struct tally *sum, const struct tally *tally)
 
 double tally_error(const struct tally *tally, size_t column)
 {
-	return sqrt(tally->variances[column]);
+	return tally->counts[column] ? sqrt(tally->variances[column]) : NAN;
 }
 
 /* How much of @slice has passed at @time, from 0 to 1. */

@@ -25,7 +25,7 @@ struct slice {
 /* @fraction of @whole, and never more than all. */
 uint64_t tally_share(uint64_t whole, double fraction);
 void tally_add(struct tally *sum, const struct tally *tally);
-/* The standard error of a count that is the sum of independent samples. */
+/* The standard error of a count that is the sum of independent samples; NAN if it has none. */
 double tally_error(const struct tally *tally, size_t column);
 /* Add the part of @slice in (@from, @to]; from 0, all up to @to. Adjacent parts add up exactly. */
 void tally_add_part(struct tally *sum, const struct slice *slice, uint64_t from, uint64_t to);

@@ -104,9 +104,6 @@ static void warn_of_samples(struct analysis *analysis)
 		     frozen ? ", since --throttle freeze leaves out the throttled time" : "");
 	else if (frozen && !analysis->totals.final)
 		warn(analysis, "under --throttle freeze, counts leave out the throttled time");
-	else if (frozen && !deltas)
-		warn(analysis,
-		     "under --throttle freeze, intervals and marks leave out the throttled time");
 	if (analysis_is_of_cpus(analysis) && deltas)
 		warn(analysis,
 		     "CPUs were counted, so a thread gets all that its CPU counted between two samples");

@@ -138,11 +138,9 @@ static void add_tally_headings(struct table *table, const struct analysis *analy
 	}
 }
 
-/* NAN for a count of 0. */
 static double relative_error(const struct tally *tally, size_t column)
 {
-	return tally->counts[column] ? tally_error(tally, column) / (double)tally->counts[column] :
-				       NAN;
+	return tally_error(tally, column) / (double)tally->counts[column];
 }
 
 static void add_error(struct table *table, double error)
@@ -170,7 +168,10 @@ static void add_tally(struct table *table, const struct analysis *analysis,
 	for (size_t i = 0; i < columns->nr_ratios; i++) {
 		const struct ratio *ratio = &columns->ratios[i];
 
-		add_ratio(table, ratio, tally->counts);
+		if (tally->counts[ratio->numerator])
+			add_ratio(table, ratio, tally->counts);
+		else
+			table_right(table, "-");
 		add_error(table, hypot(relative_error(tally, ratio->numerator),
 				       relative_error(tally, ratio->denominator)));
 	}
