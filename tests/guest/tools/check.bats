@@ -122,6 +122,7 @@ teardown() {
 	run -125 --separate-stderr guest 'pmcount check --json -e cycles:u -c 10000000 resume'
 	assert_equal "$(query '.checks[0].events[0].run.limit')" 500
 	assert_output --partial 'choose a shorter period with -c'
+	run -0 guest 'pmcount check -e cycles:u -c 100000 resume'
 }
 
 @test "a signal leaves the sysctls as they were" {
@@ -147,6 +148,17 @@ teardown() {
 	run "-$code" guest "$nobody pmcount check group-counts"
 	run -125 guest "$nobody pmcount check -c 50000 --expect fail group-counts"
 	assert_line --regexp '^ok 1 group-counts # SKIP inconclusive: no throttle happened; run as root'
+	run "-$code" guest 'pmcount check -c 50000 group-counts'
+}
+
+@test "a user who may lock no memory is told of two cures, and each works" {
+	local check='setpriv --reuid=nobody --regid=nogroup --clear-groups pmcount check -e cycles:u resume'
+	local limit=/proc/sys/kernel/perf_event_mlock_kb
+
+	run -125 guest "echo 0 >$limit; prlimit --memlock=0 $check"
+	assert_output --partial "raise kernel.perf_event_mlock_kb or 'ulimit -l'"
+	run -0 guest "prlimit --memlock=1048576 $check"
+	run -0 guest "echo 516 >$limit; prlimit --memlock=0 $check"
 }
 
 @test "a counter that interrupts only at the tick gives no verdict" {

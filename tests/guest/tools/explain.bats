@@ -39,7 +39,11 @@ needs_pmu() {
 	assert_output ran
 }
 
-@test "stepping needs neither the module nor a PMU" {
+@test "stepping needs neither the module nor a PMU, as the advice without a PMU says" {
+	if ! guest_has_pmu; then
+		run -125 guest 'pmcount explain bare'
+		assert_output --partial "'pmcount explain --step' needs no counter"
+	fi
 	counts 'rmmod pmcount; pmcount explain --step bare; ! test -e /dev/pmcount &&
 		modprobe pmcount'
 	assert_equal "$(figure 'single steps')" 2004

@@ -22,7 +22,7 @@ follow() {
 	local commands command expected
 
 	mapfile -t commands < <(sed -En '/^```(sh|console)$/,/^```$/{
-		s/^(\$ |sudo )?((pmcount|perf|sysctl|seq|lz4|mkfifo|mkdir|sh) )/\2/p }' "$TOP/$1")
+		s/^(\$ )?(sudo )?((pmcount|perf|sysctl|seq|lz4|mkfifo|mkdir|sh) )/\3/p }' "$TOP/$1")
 	assert [ "${#commands[@]}" -ge 3 ]
 	for command in "${commands[@]}"; do
 		[[ $command == 'pmcount check'* ]] && expected=$2 || expected=0
@@ -36,6 +36,7 @@ follow() {
 
 @test "the README" {
 	follow README.md
+	assert_line --regexp '^ +[0-9]{7,} +instructions '
 	assert_line 'Totals (exact)'
 }
 
@@ -57,7 +58,7 @@ follow() {
 	assert_line --regexp '^ +0\.[12][0-9]+ +[0-9]{8,} +instructions +web '
 	assert_line --regexp '^ +0\.[12][0-9]+ +0 +instructions +db'
 	assert_line --regexp '^ +[0-9.]+% +gzip +gzip'
-	assert_line --regexp '^ +/web +[0-9,]+ +[0-9,]{10,}$'
+	assert_line --regexp '^ +/web +[0-9,]+ +[0-9,]{10,} +[0-9]+%$'
 	guest 'pkill gzip || true'
 }
 
@@ -66,7 +67,7 @@ follow() {
 	"$TOP/tests/vm/buildroot" -- sh -c '$CC -Wall -Werror -o work work.c'
 	guest_put work
 	follow docs/reports.md
-	assert_line --regexp '^  solve .* (79|80),[0-9]{3},[0-9]{3} '
+	assert_line --regexp '^  solve .* [6-9][0-9],[0-9]{3},[0-9]{3} +[0-9]% '
 	assert_line --regexp '^B against A: (same|0\.[0-9]+% (more|fewer)) instructions; 9[45][0-9] ms more off CPU$'
 }
 

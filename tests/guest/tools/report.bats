@@ -303,6 +303,14 @@ two_runs() {
 	done
 }
 
+@test "too many intervals are refused, and the larger -I that is advised works" {
+	fetch 'pmcount record -- phases wait=101000'
+	run -125 pmcount report -I 1
+	assert_output --partial 'give a larger -I'
+	report -I 1000
+	expect '.intervals | length == 102'
+}
+
 @test "what is no recording is refused with the reason" {
 	run -125 pmcount report
 	assert_output --partial 'cannot open perf.data'

@@ -9,7 +9,7 @@
 #define BAD_UNIT (-2)
 /* The last digit before an exponent must be worth a microsecond or less. */
 #define COARSEST 3
-/* No uptime reaches this many seconds (9.5 years), or is so few nanoseconds (0.3 s). */
+/* A bare number below this is in seconds. No uptime is 9.5 years or more, or under 0.3 s. */
 #define LEAST_NANOSECONDS 300000000
 #define MAX_FILE_SIZE (64U << 20)
 
@@ -154,7 +154,7 @@ static enum time_form parse_time(const char *text, uint64_t *nanoseconds)
 								TIME_IS_VALID;
 }
 
-/* Those that cannot be part of a number come first. */
+/* In the order in which they are tried. A comma or a blank may also be part of a number. */
 #define SEPARATORS "\t;|, "
 
 struct parser {

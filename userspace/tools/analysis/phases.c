@@ -93,7 +93,7 @@ void phases_add(struct phases *phases, const struct slice *slice)
 	arrput(phases->waiting, *slice);
 	if (arrlenu(phases->waiting) < MAX_WAITING)
 		return;
-	/* Pairs were lost: go on from the last one. */
+	/* The recording lacks clock pairs here, so extrapolate from the last one. */
 	place_up_to(phases, pair, pair->raw + (phases->origin + slice->end - pair->cheap));
 	distribute_waiting(phases);
 }

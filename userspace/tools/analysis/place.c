@@ -7,12 +7,13 @@
 
 #define MAX_GAPS 32
 #define MAX_LANES 16384
-/* A gap that is so many times shorter than the work after it is the jitter of timestamps. */
+/* Ignore a gap this many times shorter than the work after it: it is jitter in the timestamps. */
 #define JITTER 16
 
 /*
- * Free time on a CPU. Work that was put after it may really have run in it. Then that work's place
- * is free for a thread that cannot have run in the gap itself, and the sums are the same as if it had.
+ * Free time on a CPU. A thread that began after the gap cannot have run in it. But older work that
+ * was placed after the gap could move into it and make room. That swap would not change any sum, so
+ * the new thread's counts go straight into the gap, up to @movable.
  */
 struct gap {
 	uint64_t begin, end;
@@ -61,7 +62,7 @@ static void add_gap(struct lane *lane, uint64_t begin, uint64_t end)
 	lane->gaps[lane->nr_gaps++] = (struct gap){ .begin = begin, .end = end };
 }
 
-/* Cut the last @length off @work, whose own time runs from 0 to @left, and add it to @to. */
+/* Of @work, the first @left nanoseconds are not placed yet. Place the last @length of those at @to. */
 static void move_part(struct scan *scan, const struct slice *work, uint64_t *left, uint64_t length,
 		      struct slice to)
 {

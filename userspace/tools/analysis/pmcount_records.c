@@ -4,8 +4,8 @@
 #include "pmcount_records.h"
 
 /*
- * A span goes on while its targets sleep, so its throttled time is put where its
- * samples show them running. What they do not cover is put at its end.
+ * A throttled span includes time in which its targets sleep. So throttled time is placed before
+ * each sample, where they were running. handle_span() places the rest when the span ends.
  */
 static void place_throttled(struct scan *scan, uint32_t cpu, uint64_t busy)
 {

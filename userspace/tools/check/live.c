@@ -14,10 +14,11 @@
 #define RUN_TICKS 32
 /* An inconclusive run is repeated, under a lowered limit. */
 #define ATTEMPTS 3
-/* Samples are asked for at this many times the limit. Under the second, a throttle is unlikely. */
+/* Samples are asked for at this many times the limit. */
 #define OVERLOAD 4
+/* Below this many times the limit, a throttle is unlikely. */
 #define LEAST_OVERLOAD 1.5
-/* A lowered limit, in samples a tick: some are unthrottled, and all together cost little. */
+/* A lowered limit, in samples a tick. It leaves some samples unthrottled, to compare with. */
 #define LOW_LIMIT 8
 #define LEAST_LIMIT 2
 /* The kernel's floor for clocks, and the one that some Intel PMUs have. */

@@ -9,7 +9,7 @@
 #include "rules.h"
 #include "util/proc.h"
 
-/* Within what any user may lock. */
+/* Small enough for any user's limit on locked memory. */
 #define RING_BYTES (256 * 1024)
 /* Signals wait while a run lasts, so it must end even if the tick stands still. */
 #define LONGEST_RUN (3 * NSEC_PER_SEC)

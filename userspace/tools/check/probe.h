@@ -5,7 +5,7 @@
 
 #include "finding.h"
 
-/* A task is also unthrottled when it is scheduled in, so end by sleeping now and then. */
+/* Sleep now and then in the second half, since the kernel also unthrottles a task as it wakes. */
 #define PROBE_NAPS (1U << 0)
 #define PROBE_DISABLED_MEMBER (1U << 1) /* add a third member, and never enable it */
 #define PROBE_PRECISE (1U << 2)		/* the leader has precise_ip */

@@ -2,7 +2,7 @@
 /* Showing a check's fault with nothing of pmcount's: in a C program, or with stock perf. */
 #include "reproducer.h"
 
-/* Two samples a tick or more at every HZ, and a fifth of what the period asks for. */
+/* This limit allows at least two samples a tick at every HZ. The period asks for five times it. */
 #define LIMIT 2000
 #define PERIOD_NS 100000
 /* Long enough never to be throttled. */

@@ -2,7 +2,7 @@
 /* The rules that judge a trace. None passes a kernel that was not seen to throttle. */
 #include "rules.h"
 
-/* A throttle ends at the next tick. This many without a sample are no accident. */
+/* A throttle ends at the next tick. This many ticks without a sample mean that it never did. */
 #define PATIENCE_TICKS 10
 /* How far a scaled count may be from the true one. */
 #define SCALING_ERROR 0.05
@@ -297,7 +297,7 @@ void rule_disabled_stays_still(const struct trace *trace, struct finding *findin
 	finding_compare(finding, "its count", 0, count);
 }
 
-/* The one rule that is not about throttling itself: the two stop an event by the same path. */
+/* This is checked because the kernel stops an event by the same path as when it throttles one. */
 void rule_refresh_stops(const struct trace *trace, struct finding *finding)
 {
 	enum verdict verdict = VERDICT_PASS;
@@ -313,13 +313,13 @@ void rule_refresh_stops(const struct trace *trace, struct finding *finding)
 		 REFRESH_COUNT);
 }
 
-/* Members agree if they differ by at most this many times the skew, plus one. */
+/* Members agree if they differ by at most this many times their usual difference, the skew. */
 #define SKEW_FACTOR 4
-/* Differences are the throttle's doing if they are this much more common near one. */
+/* Blame throttling if the members differ this many times more often next to a throttle. */
 #define CHANCE_FACTOR 4
-/* Wide ones are a fault if, besides, one in this many samples near a throttle has one. */
+/* Wide differences fail the check if one in this many samples next to a throttle has one. */
 #define FAULT_SHARE 10
-/* Narrow ones are if they follow nine in ten throttles, and at least this many. */
+/* Narrow differences fail it if they follow nine in ten throttles, and at least this many. */
 #define LEAST_NARROW 8
 /* No tick is longer, so the rest of a longer pause was spent off the CPU. */
 #define LONGEST_TICK 1e7
@@ -523,7 +523,7 @@ void rule_members_agree(const struct trace *trace, struct finding *finding)
 		report(trace, &tally, finding);
 }
 
-/* Each throttle adds its skew to a total, and nothing shows how much: only a gross fault counts. */
+/* Each throttle moves the totals apart by an unknown amount, so fail only on a factor of two. */
 void rule_totals_agree(const struct trace *trace, struct finding *finding)
 {
 	uint64_t leader = trace->run.totals[LEADER], member = trace->run.totals[MEMBER];

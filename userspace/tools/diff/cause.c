@@ -276,7 +276,7 @@ static void say_mode(struct comparison *comparison, const struct event_pair *eve
 		say(comparison, ", mostly in the kernel");
 }
 
-/* @work has been said already. */
+/* Find the cause among the events. The summary already gives the change in @work. */
 static void explain_by_count(struct comparison *comparison, const struct event_pair *work)
 {
 	const struct event_pair *top = comparison->events;

@@ -51,7 +51,7 @@ static void collect(struct counters *counters, struct amount *user, struct amoun
 	count_table_clear(&table);
 }
 
-/* A run of its own, which ends where the program would begin, keeps ptrace out of the real one. */
+/* Count the loader in a separate run, killed at the entry point, so that the real run is not traced. */
 static void count_loader(const struct plan *plan, struct target *target, char **command,
 			 struct amount *amount)
 {
@@ -88,7 +88,7 @@ static bool module_is_there(void)
 	return session;
 }
 
-/* Two events need no module, but only the module notices a set-uid exec. */
+/* perf_event_open alone can count these. Prefer the module, which notices a set-uid exec. */
 static void count(struct target *target, char **command, struct findings *findings)
 {
 	struct pmcount_events *events = events_new(), *kernel = events_new();
@@ -137,7 +137,7 @@ static void print_counted(const struct findings *findings)
 {
 	struct amount user = findings->user, loader = findings->loader, kernel = findings->kernel;
 
-	/* The two come from different runs. */
+	/* The loader was counted in another run, so its count may exceed the whole. */
 	if (!user.missing && loader.value > user.value)
 		loader.value = user.value;
 	print_row(loader, "  in the dynamic loader",

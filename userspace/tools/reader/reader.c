@@ -21,7 +21,7 @@ struct perfdata_reader {
 
 	struct order order;
 	size_t queued_bytes;
-	/* As in perf, a record can be older than those of the last round, but not the one before. */
+	/* As in perf, a record comes at most one FINISHED_ROUND late, so older ones can leave @order. */
 	uint64_t latest, latest_of_last_round, flush_until;
 	struct perfdata_record *current; /* the record that was returned last */
 	uint64_t time;			 /* the latest that was returned */
