@@ -21,7 +21,8 @@ prints, exits or loads the module. This page says which function does what; _<pm
 C++, has each one's arguments and errors.
 
 A _session_ has up to 16 _members_, the events that are counted together, and may have a _trigger_,
-the event that sets when they are sampled. It is opened, configured, attached and started, in that
+the event that sets when all are sampled. With PMCOUNT_OPT_INDEPENDENT each member samples by itself
+instead, which gives each a true profile. A session is opened, configured, attached and started, in that
 order. Use a session, with its reader, from one thread at a time. Sessions are independent of each
 other, and different rings may be read from different threads.
 
@@ -82,7 +83,7 @@ Cgroups
 
 *pmcount_session_start*(), *pmcount_session_pause*()
 	A session begins paused. A pause stops what is reported, not the counters, so a paused session
-	still holds them. Its trigger interrupts once more on each CPU, and then stops.
+	still holds them.
 
 *pmcount_session_read*(), *pmcount_session_read_cpu*(), *pmcount_session_read_cgroup*()
 	The totals, which are never scaled. A read of running targets may take the members one after
@@ -132,7 +133,9 @@ An item's record is one of these. Skip any other.
 
 PMCOUNT_RECORD_SAMPLE
 	_deltas_ is what this thread counted since its previous item. With PMCOUNT_RECORD_F_GAP, on this
-	or any record, the interval was frozen or paused and its deltas are zero.
+	or any record, the interval was frozen or paused and its deltas are zero. Under
+	PMCOUNT_OPT_INDEPENDENT the one delta that is not zero is the sample's weight, and other items have
+	none: a thread's whole is in its _counts_.
 
 PMCOUNT_RECORD_THREAD_END, PMCOUNT_RECORD_SNAPSHOT
 	_deltas_ is the remainder; _counts_ and _total_run_time_ are the thread's whole.
@@ -237,7 +240,7 @@ These need no session, and no module.
 *pmcount_events_fit*()
 	Find how many events get a counter at the same time.
 
-*pmcount_event_name*(), *pmcount_event_group*(), *pmcount_event_kind*(), *pmcount_event_scale*(), *pmcount_event_unit*()
+*pmcount_event_name*(), *pmcount_event_group*(), *pmcount_event_sample_read*(), *pmcount_event_kind*(), *pmcount_event_scale*(), *pmcount_event_unit*()
 	An event's properties.
 
 *pmcount_event_nr_attrs*(), *pmcount_event_attr*(), *pmcount_event_on_cpu*(), *pmcount_event_open*()

@@ -30,7 +30,7 @@ Each lists its options with *--help*.
 	Count events.
 
 *pmcount-record*(1)
-	Sample a group of counters into a perf.data.
+	Sample counters into a perf.data.
 
 *pmcount-report*(1)
 	Sum up a recording.

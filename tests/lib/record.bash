@@ -105,7 +105,7 @@ all_lines() {
 # refused PATTERN ARG...: "record ARG..." says so, and leaves everything as it was.
 refused() {
 	run -125 --separate-stderr guest "rm -rf try; mkdir try; cd try; echo earlier >perf.data
-		pmcount record ${*:2} -- touch ran; status=\$?; ls; cat perf.data; exit \$status"
+		pmcount record ${*:2} -- touch ran || status=\$?; ls; cat perf.data; exit \$status"
 	assert_output $'perf.data\nearlier'
 	assert_regex "$stderr" "$1"
 }

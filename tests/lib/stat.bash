@@ -41,8 +41,8 @@ repeated() {
 
 # stat_refuses PATTERN ARG...: "stat ARG..." says so before the command starts.
 stat_refuses() {
-	run -125 --separate-stderr guest "rm -f ran; pmcount stat ${*:2} -- touch ran
-		status=\$?; ls ran 2>/dev/null; exit \$status"
+	run -125 --separate-stderr guest "rm -f ran; pmcount stat ${*:2} -- touch ran ||
+		status=\$?; [ ! -e ran ] || echo ran; exit \$status"
 	assert_output ''
 	assert_regex "$stderr" "$1"
 }

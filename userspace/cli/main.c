@@ -8,7 +8,7 @@ static const struct {
 	int (*run)(char **argv);
 	const char *summary;
 } commands[] = {
-	{ "record", cmd_record, "sample a group of counters into a perf.data" },
+	{ "record", cmd_record, "sample counters into a perf.data" },
 	{ "report", cmd_report, "sum up a recording by thread, interval and mark" },
 	{ "diff", cmd_diff, "say why two recorded runs differ" },
 	{ "stat", cmd_stat, "count events" },

@@ -42,11 +42,12 @@ judge_shares() {
 
 # Gives a command a copy of the server, and an empty home, as its user's.
 fresh() {
+	limit_rate 100000
 	guest "rm -rf home prog* perf.data*; install -d -o ${1:-root} home; cp \$(command -v server) prog
 		chmod 666 /dev/pmcount; sysctl -q kernel.perf_event_paranoid=2"
 }
 
-CACHING='env HOME=/share/home pmcount record -c 200000'
+CACHING='env HOME=/share/home pmcount record -c 50000'
 NOBODY='setpriv --reuid nobody --regid nogroup --clear-groups'
 
 @test "throttled, perf report shows a forking workload's 60/40 split with the right callers" {
@@ -156,7 +157,7 @@ NOBODY='setpriv --reuid nobody --regid nogroup --clear-groups'
 }
 
 @test "a pipe that closes ends the recording with a message" {
-	run --separate-stderr guest '{ pmcount record -a -o -; echo status $? >&2; } | head -c 100 | wc -c'
+	run --separate-stderr guest '{ pmcount record -a -o - || echo status $? >&2; } | head -c 100 | wc -c'
 	assert_regex "$stderr" 'standard output: Broken pipe.*status 125'
 }
 
@@ -275,11 +276,12 @@ served() {
 @test "BPF programs have names, whether they are loaded before the recording or during it" {
 	local hot='bpf_prog_[0-9a-f]{16}_hot' name
 
-	guest "server bpf & sleep 0.3; grep -Eo '$hot' /proc/kallsyms >name; pmcount record -c 200000 -e cycles -p \$!"
+	fresh
+	guest "server bpf & sleep 0.3; grep -Eo '$hot' /proc/kallsyms >name; pmcount record -c 50000 -e cycles -p \$!"
 	name=$(guest 'cat name')
 	assert_regex "$name" "$hot"
 	served perf.data "$name"
-	guest "rm perf.data*; pmcount record -c 200000 -e cycles --switch-output -- sh -c '
+	guest "rm perf.data*; pmcount record -c 50000 -e cycles --switch-output -- sh -c '
 		server bpf & sleep 0.5; kill -USR2 \$PPID; wait'"
 	served "$(guest 'ls perf.data.* | tail -1')" "$name"
 }
@@ -363,6 +365,6 @@ served() {
 @test "SIGTERM ends a recorder whose output nobody reads" {
 	run -125 guest 'rm -f slow; mkfifo slow; sleep 60 <slow & reader=$!
 		pmcount record -e page-faults -c 1 -o slow -- sh -c "crowd short 1000
-			kill -TERM \$PPID; exec sleep 60"; status=$?; kill $reader || exit 1; exit $status'
+			kill -TERM \$PPID; exec sleep 60" || status=$?; kill $reader || exit 1; exit $status'
 	assert_output --partial 'cannot write to slow: nobody reads it'
 }

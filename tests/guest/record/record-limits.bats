@@ -13,10 +13,11 @@ setup_file() {
 	guest_start --icount
 }
 
+# The guest's files are in memory too, so the build-id cache would count against the limit.
 @test "in a small cgroup, an output that stalls costs samples and not the recorder" {
 	guest 'cd /sys/fs/cgroup &&
-		echo +memory >cgroup.subtree_control && mkdir -p small/inner && echo 12M >small/memory.max'
-	fetch "sh -c 'echo \$\$ >/sys/fs/cgroup/small/inner/cgroup.procs; exec pmcount record -o - \
+		echo +memory >cgroup.subtree_control && mkdir -p small/inner && echo 14M >small/memory.max'
+	fetch "sh -c 'echo \$\$ >/sys/fs/cgroup/small/inner/cgroup.procs; exec pmcount record -N -o - \
 		-e page-faults -c 1 --call-graph dwarf -m 8M -- sh -c \"phases faults=20000; : >ran\"' |
 		{ until [ -e ran ]; do sleep 0.1; done; cat >perf.data; }"
 	guest 'grep -x "oom_kill 0" /sys/fs/cgroup/small/memory.events'

@@ -32,7 +32,7 @@ setup() {
 	# Finding the period takes up to ten samples more.
 	fetch 'pmcount record -e cycles:u -F 1000 -- spin 200000000'
 	near "$(said '# samples taken')" 200 8
-	fetch 'pmcount record -e cycles:u -c 50000 --max-rate 500 -- spin 100000000'
+	fetch 'pmcount record -e cycles:uS -c 50000 --max-rate 500 -- spin 100000000'
 	near "$(said '# samples taken')" 50 20
 	near "$(groups 1 | sum 4)" 100000000 5
 }
@@ -72,6 +72,6 @@ setup() {
 	assert_output in
 	assert_regex "$stderr" $'(^|\n)err\n'
 	run -127 --separate-stderr guest 'rm -rf try; mkdir try; cd try; echo earlier >perf.data
-		pmcount record missing; status=$?; pmcount record -o new missing; ls; cat *; exit $status'
+		pmcount record missing || status=$?; ! pmcount record -o new missing; ls; cat *; exit $status'
 	assert_output $'perf.data\nearlier'
 }

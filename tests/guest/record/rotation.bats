@@ -11,7 +11,7 @@
 load ../../lib/helpers
 load ../../lib/record
 
-PAIR="-e '{cycles,instructions}:u'"
+PAIR="-e '{cycles,instructions}:Su'"
 
 setup_file() {
 	guest_start --icount

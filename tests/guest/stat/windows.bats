@@ -59,7 +59,7 @@ guest_setup() {
 }
 
 @test "record --control has the windows' counts, in its totals, threads and samples" {
-	fetch "pmcount record -e cycles:u -c 300000 -D -1 --control fifo:ctl,ack -- $WORK"
+	fetch "pmcount record -e cycles:uS -c 300000 -D -1 --control fifo:ctl,ack -- $WORK"
 	near "$(said '#  cycles')" 30000000 3
 	near "$(final_counts | sum 2)" "$(said '#  cycles')" 0.01
 	near "$(groups 1 | sum 4) + $(last_deltas | sum 1)" "$(said '#  cycles')" 0.01
@@ -77,7 +77,7 @@ guest_setup() {
 	counts 'pmcount stat -x, -e task-clock -D 50 -- phases loop=100000000'
 	near "$(cell 1 1)" 50 10
 	near "$(cell 1 6)" 1 3
-	fetch "pmcount record -e cycles:u -c 3000000 -D 150-500 -- $STEPS"
+	fetch "pmcount record -e cycles:uS -c 3000000 -D 150-500 -- $STEPS"
 	near "$(said '#  cycles')" 20000000 0.1
 	near "$(final_counts | sum 2)" 20000000 0.1
 	near "$(groups 1 | sum 4) + $(last_deltas | sum 1)" 20000000 0.1

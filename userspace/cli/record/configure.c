@@ -110,9 +110,9 @@ static void warn_of_costly_clock(void)
 
 static uint64_t user_regs(const struct record_options *options)
 {
-	if (options->stack_size)
-		return DWARF_REGS;
-	return options->callchains ? FP_REGS : 0;
+	if (!options->callchains)
+		return 0;
+	return options->stack_size ? DWARF_REGS : FP_REGS;
 }
 
 static void set_stacks(struct pmcount_session *session, const struct record_options *options)
