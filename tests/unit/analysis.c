@@ -443,6 +443,27 @@ static void a_second_thread_that_execs_is_one_thread(void **state)
 	run_free(&run);
 }
 
+/* The thread 8 took the id 7 in an earlier file, and the thread 9 is nearly idle. */
+static void a_thread_that_execed_before_the_recording_is_one_thread(void **state)
+{
+	struct draft draft = begin_pmcount(false, PERFDATA_CLOCK_RAW, ORIGIN);
+	const struct aggregate *threads;
+	struct run run;
+
+	(void)state;
+	put_group(&draft, 7, ORIGIN + MS);
+	put_thread(&draft, 9, (char[16]){ "idle" }, ORIGIN + 2 * MS, 500);
+	put_thread(&draft, 8, (char[16]){ "busy" }, ORIGIN + 2 * MS, PERIOD);
+	put_totals(&draft, ORIGIN + 2 * MS, PERIOD + 500, 0);
+	run = analyse(&draft, NULL);
+	threads = run.analysis->threads.items;
+	assert_int_equal(arrlenu(threads), 2);
+	assert_int_equal(threads[0].counts[0] + threads[1].counts[0], PERIOD + 500);
+	assert_int_equal(threads[1].id, 8);
+	assert_int_equal(threads[1].samples, 1);
+	run_free(&run);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -460,6 +481,7 @@ int main(void)
 		cmocka_unit_test(independent_samples_estimate_each_phase_with_an_honest_error),
 		cmocka_unit_test(independent_samples_of_one_instant_are_two_samples),
 		cmocka_unit_test(a_second_thread_that_execs_is_one_thread),
+		cmocka_unit_test(a_thread_that_execed_before_the_recording_is_one_thread),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

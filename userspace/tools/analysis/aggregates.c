@@ -34,20 +34,46 @@ struct aggregate *aggregates_get(struct aggregates *list, uint32_t id)
 	return aggr;
 }
 
+static void join(struct aggregates *threads, struct aggregate *before, struct aggregate *after)
+{
+	before->samples += after->samples;
+	for (size_t i = 0; i < MAX_COLUMNS; i++)
+		before->sampled_at[i] = MAX(before->sampled_at[i], after->sampled_at[i]);
+	idmap_set(&threads->by_id, after->id, before - threads->items);
+	*after = (struct aggregate){ 0 };
+}
+
 /* An exec ends all other threads. So the only one that is older than the new leader is itself. */
 void aggregates_join_after_exec(struct aggregates *threads, uint32_t tid, uint32_t pid)
 {
 	struct aggregate *before = aggregates_find(threads, tid);
 	struct aggregate *after = aggregates_find(threads, pid);
 
-	if (!before || !after || before >= after || before->ended || !after->inherited_id ||
-	    after->ended)
-		return;
-	before->samples += after->samples;
-	for (size_t i = 0; i < MAX_COLUMNS; i++)
-		before->sampled_at[i] = MAX(before->sampled_at[i], after->sampled_at[i]);
-	*after = (struct aggregate){ 0 };
-	idmap_set(&threads->by_id, pid, before - threads->items);
+	if (before && after && before < after && !before->ended && after->inherited_id &&
+	    !after->ended)
+		join(threads, before, after);
+}
+
+/* Such a leader has samples and no counts. It is the thread that ran longest without a sample. */
+void aggregates_join_leaders_without_counts(struct aggregates *threads)
+{
+	struct idmap longest = { 0 }; /* by process */
+
+	array_for_each(thread, threads->items) {
+		ssize_t other = idmap_index(&longest, thread->pid);
+
+		if (thread->exact && !thread->samples &&
+		    (other < 0 || thread->run_time > threads->items[other].run_time))
+			idmap_set(&longest, thread->pid, thread - threads->items);
+	}
+	array_for_each(leader, threads->items) {
+		ssize_t index = idmap_index(&longest, leader->id);
+
+		if (!leader->exact && leader->samples && index >= 0 &&
+		    threads->items[index].id != leader->id)
+			join(threads, &threads->items[index], leader);
+	}
+	idmap_free(&longest);
 }
 
 void aggregates_finish(struct aggregates *list)

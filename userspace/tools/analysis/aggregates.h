@@ -42,6 +42,11 @@ struct aggregate *aggregates_get(struct aggregates *list, uint32_t id);
  * is such a one, join the two, and let both ids find the result.
  */
 void aggregates_join_after_exec(struct aggregates *threads, uint32_t tid, uint32_t pid);
+/*
+ * The same where the exec came before the recording, as in the later files of --switch-output.
+ * Call this at the end, and only if every thread's exact counts were recorded.
+ */
+void aggregates_join_leaders_without_counts(struct aggregates *threads);
 /* Drop those that were never counted. None can be found by id afterwards. */
 void aggregates_finish(struct aggregates *list);
 void aggregate_set_name(struct aggregate *aggr, const char *name);

@@ -219,6 +219,9 @@ void scan_pmcount_end(struct scan *scan)
 	analysis->throttles = MAX(analysis->throttles, totals->throttles);
 	analysis->lost_records = MAX(analysis->lost_records, totals->lost_sideband) +
 				 totals->lost_records;
-	if (totals->final && !analysis_is_of_cpus(analysis))
-		analysis->run_time = totals->time_enabled;
+	if (!totals->final || analysis_is_of_cpus(analysis))
+		return;
+	analysis->run_time = totals->time_enabled;
+	if (!totals->lost_records && !(analysis->start.flags & PERFDATA_START_F_NO_THREAD_ENDS))
+		aggregates_join_leaders_without_counts(&analysis->threads);
 }
