@@ -19,6 +19,7 @@
  * @open: lookups find it; under the accounts' lock
  * @enabled: it is neither waiting for an exec, nor has it ended
  * @in_exec: the thread has begun a new program, which may turn out to be privileged
+ * @ran_paused: the thread has run in a pause
  * @gap: the trigger has not seen all that the thread did since its latest sample
  * @throttled: sampling has been throttled since then
  * @cpu: where it last ran
@@ -46,6 +47,7 @@ struct pmcount_account {
 	bool open;
 	bool enabled;
 	bool in_exec;
+	bool ran_paused;
 	bool gap;
 	bool throttled;
 	int cpu;

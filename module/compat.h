@@ -20,6 +20,12 @@
 #define pmcount_hw_context(task) READ_ONCE((task)->perf_event_ctxp)
 #endif
 
+/*
+ * With one context for all PMUs, perf_cgroup_switch() may enable only those that still have events
+ * for a cgroup. If the last are pinned and have just found no counter, the PMU stays disabled.
+ */
+#define PMCOUNT_CGROUP_PINS_MUST_FIT (!__is_defined(HAVE_SPLIT_CONTEXTS))
+
 /* The number of an Arm counter, 31 for the cycle counter. Before 6.12 that one had index 0. */
 #ifdef HAVE_CYCLE_COUNTER_31
 #define pmcount_arm_counter(idx) (idx)

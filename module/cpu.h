@@ -18,6 +18,7 @@
  * @by_cgroup: one of them counts for cgroups
  * @counts_switches: one of them has an event that switch.c counts
  * @kept: one of them is in the state PMCOUNT_KEPT
+ * @asked_for_room: some group has done that here
  * @online: between the hotplug callbacks
  * @halted: the machine is going down, and no event may be left for the next kernel
  * @seq: odd while the groups, or their accounts, are being changed
@@ -35,6 +36,7 @@ struct pmcount_cpu {
 	bool by_cgroup;
 	bool counts_switches;
 	bool kept;
+	bool asked_for_room;
 	bool online;
 	bool halted;
 	seqcount_t seq;

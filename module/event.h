@@ -194,10 +194,16 @@ static __always_inline u64 pmcount_event_count(const struct pmcount_event *event
 	return local64_read(&event->core->count);
 }
 
+/* How far a hardware event was from its overflow then. */
+static __always_inline s64 pmcount_event_left(const struct pmcount_event *event)
+{
+	return local64_read(&event->core->hw.period_left);
+}
+
 /* The count at which a hardware event overflows next. */
 static __always_inline u64 pmcount_event_due(const struct pmcount_event *event)
 {
-	return pmcount_event_count(event) + local64_read(&event->core->hw.period_left);
+	return pmcount_event_count(event) + pmcount_event_left(event);
 }
 
 static __always_inline bool pmcount_event_throttled(const struct pmcount_event *event)

@@ -55,7 +55,7 @@ struct pmcount_member {
  * @steps: what is left to do for it, during a change
  * @switches: to measured threads, since a trigger last looked
  * @listed: it is in the CPU's list
- * @parked: a sampler may have been parked since the last account went; also set in NMI
+ * @reload: a sampler may be parked or stopped, so a switch must go through sched.c; set in NMI
  * @pmu: the hardware events'; NULL if there are none
  * @throttled_since: @time up to which throttling has been accounted for
  * @tries: to make room on the PMU, since all events were last added
@@ -89,7 +89,7 @@ struct pmcount_cpu_group {
 	unsigned int steps;
 	u32 switches;
 	bool listed;
-	bool parked;
+	bool reload;
 	struct pmu *pmu;
 	u64 throttled_since;
 	unsigned int tries;

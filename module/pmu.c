@@ -7,7 +7,7 @@
  * - event_init() may run under the CPU hotplug lock, and in a hotplug callback;
  * - add(), del(), start(), stop() and read() use nothing of the event's context;
  * - pmu_disable() and pmu_enable() work without the core's count of them;
- * - hw.state is 0 just while the event counts;
+ * - hw.state is 0 while the event counts, and otherwise only while it keeps its counter;
  * - hw.period_left counts down, and the next period comes from hw.sample_period, which the
  *   interrupt handler loads before it calls perf_event_overflow().
  */

@@ -3,14 +3,14 @@
  * Making room on a PMU that flexible perf events have filled. The perf core takes those off
  * for a pinned event, and puts them back only when it next rotates. So each CPU has a thread
  * that pins events like the waiting ones for a moment. It has real-time priority, in order
- * to run before the measured thread gets back to user mode. Nothing ever waits for it.
+ * to run before the measured thread gets back to user mode. A task of higher priority can keep
+ * it from running for ever, so no wait for it may be without an end.
  */
 #include <linux/kthread.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "cpu.h"
 #include "room.h"
 
 /* No PMU has more counters. */
@@ -19,109 +19,101 @@
 #define MAX_TRIES 3
 #define RETRY_TIME (HZ / 10)
 /* Creating the pinned events costs most, so they are kept for this long, disabled. */
-#define KEEP_TIME HZ
+#define REUSE_TIME HZ
 
 /**
- * struct room - the events to make room for, on one CPU
+ * struct pins - pinned events for one CPU
+ * @count: of the arrays
+ * @attrs: like those of the events that need counters
+ * @events: made from @attrs, or NULL
+ */
+struct pins {
+	unsigned int count;
+	struct perf_event_attr attrs[MAX_EVENTS];
+	struct perf_event *events[MAX_EVENTS];
+};
+
+/**
+ * struct room - one CPU's
  * @cpu: which CPU
  * @thread: that CPU's
- * @requested: the rest belongs to the thread; otherwise @count and @attrs belong to that CPU,
- *	with interrupts off
- * @count: of @attrs
- * @attrs: the events that need counters
- * @pinned: events that were made from @made, or NULL
- * @made: @attrs as it was then
+ * @requested: @wanted belongs to the thread; otherwise to that CPU, with interrupts off
+ * @wanted: the request
+ * @made: the events of the latest request; the thread's
  */
 struct room {
 	int cpu;
 	struct task_struct *thread;
 	bool requested;
-	unsigned int count;
-	struct perf_event_attr attrs[MAX_EVENTS];
-	struct perf_event *pinned[MAX_EVENTS];
-	struct perf_event_attr made[MAX_EVENTS];
+	struct pins wanted;
+	struct pins made;
 };
 
 /* Set before that CPU first counts, and kept while it is offline. */
 static DEFINE_PER_CPU(struct room *, rooms);
 
-static void add_to_room(struct room *room, struct pmcount_cpu_group *cpu_group, u32 events)
+static void add_pins(struct pins *pins, struct pmcount_cpu_group *cpu_group, u32 events)
 {
 	struct pmcount_member *member;
 
 	events &= cpu_group->hardware;
 	pmcount_for_each_member(member, cpu_group, events) {
-		struct perf_event_attr *attr = &room->attrs[room->count];
+		struct perf_event_attr *attr = &pins->attrs[pins->count];
 
-		if (room->count == MAX_EVENTS)
+		if (pins->count == MAX_EVENTS)
 			return;
 		*attr = member->event.type->attr;
 		attr->sample_period = 0;
 		attr->pinned = 1;
 		attr->disabled = 1;
-		room->count++;
+		pins->count++;
 	}
 }
 
-static void release_event(struct room *room, unsigned int i)
-{
-	if (room->pinned[i])
-		perf_event_release_kernel(room->pinned[i]);
-	room->pinned[i] = NULL;
-}
-
-static void release_events(struct room *room)
+static void release_events(struct perf_event **events)
 {
 	unsigned int i;
 
-	for (i = 0; i < MAX_EVENTS; i++)
-		release_event(room, i);
+	for (i = 0; i < MAX_EVENTS; i++) {
+		if (events[i])
+			perf_event_release_kernel(events[i]);
+		events[i] = NULL;
+	}
 }
 
-static void make_room(struct room *room)
+/* The core serves pinned events by age, so ours must be younger than all others on the CPU. */
+static bool can_reuse(const struct room *room)
 {
+	const struct pins *made = &room->made;
+	const struct perf_event *last = made->count ? made->events[made->count - 1] : NULL;
+
+	return last && (last->attach_state & PERF_ATTACH_CONTEXT) &&
+	       READ_ONCE(last->ctx->pinned_groups.index) == last->group_index &&
+	       made->count == room->wanted.count &&
+	       !memcmp(made->attrs, room->wanted.attrs, made->count * sizeof(*made->attrs));
+}
+
+/* Releasing an event can sleep, which would let the measured thread run, so @old gets those. */
+static void make_room(struct room *room, struct perf_event **old)
+{
+	struct pins *made = &room->made;
 	struct perf_event *event;
 	unsigned int i;
 
-	for (i = 0; i < room->count; i++) {
-		if (memcmp(&room->made[i], &room->attrs[i], sizeof(room->made[i])))
-			release_event(room, i);
-		/* The perf core ends a CPU's events when that goes offline. */
-		if (room->pinned[i] && room->pinned[i]->attach_state & PERF_ATTACH_CONTEXT)
-			continue;
-		release_event(room, i);
-		room->made[i] = room->attrs[i];
-		event = pmcount_core_create(&room->attrs[i], room->cpu, NULL, NULL);
-		room->pinned[i] = IS_ERR(event) ? NULL : event;
+	if (!can_reuse(room)) {
+		memcpy(old, made->events, sizeof(made->events));
+		*made = room->wanted;
+		for (i = 0; i < made->count; i++) {
+			event = pmcount_core_create(&made->attrs[i], room->cpu, NULL, NULL);
+			if (IS_ERR(event))
+				break;
+			made->events[i] = event;
+		}
 	}
-	for (i = 0; i < room->count; i++) {
-		if (room->pinned[i])
-			perf_event_enable(room->pinned[i]);
-	}
-	for (i = 0; i < room->count; i++) {
-		if (room->pinned[i])
-			perf_event_disable(room->pinned[i]);
-	}
-}
-
-static void sync_soon(void *unused)
-{
-	pmcount_cpu_sync_soon();
-}
-
-/* Make room for a group on a CPU from any other. The caller holds the CPU hotplug lock. */
-void pmcount_room_make_for(struct pmcount_cpu_group *cpu_group)
-{
-	struct room *room = kvzalloc(sizeof(*room), GFP_KERNEL);
-
-	if (!room)
-		return;
-	room->cpu = cpu_group->cpu;
-	add_to_room(room, cpu_group, pmcount_missing_events(cpu_group));
-	make_room(room);
-	smp_call_function_single(room->cpu, sync_soon, NULL, true);
-	release_events(room);
-	kvfree(room);
+	for (i = 0; i < made->count && made->events[i]; i++)
+		perf_event_enable(made->events[i]);
+	while (i--)
+		perf_event_disable(made->events[i]);
 }
 
 static bool may_try(struct pmcount_cpu_group *cpu_group)
@@ -134,14 +126,15 @@ static bool may_try(struct pmcount_cpu_group *cpu_group)
 }
 
 /*
- * @cpu_group, in this CPU's list of @groups, lacks counters that flexible events may hold.
+ * @cpu_group, in this CPU's list, lacks counters that flexible events may hold.
  * Returns whether those will be out of the way before user code runs. Not in the scheduler.
  */
-bool pmcount_room_ask(struct pmcount_cpu_group *groups, struct pmcount_cpu_group *cpu_group)
+bool pmcount_room_ask(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group)
 {
 	struct room *room = this_cpu_read(rooms);
+	struct pmcount_cpu_group *each;
 
-	if (!room || !this_cpu_read(pmcount_cpus.online))
+	if (!room || !cpu->online)
 		return false;
 	/* Pairs with the release in serve(). */
 	if (smp_load_acquire(&room->requested))
@@ -150,29 +143,37 @@ bool pmcount_room_ask(struct pmcount_cpu_group *groups, struct pmcount_cpu_group
 		return false;
 
 	/* A thread's events will all be off the PMU while room is made, and a CPU's will stay on. */
-	room->count = 0;
-	for (; groups; groups = groups->next) {
-		if (groups->facts & PMCOUNT_FACT_TARGET)
-			add_to_room(room, groups,
-				    groups->cpu_account ? pmcount_missing_events(groups) : ~0U);
+	room->wanted.count = 0;
+	for (each = cpu->groups; each; each = each->next) {
+		if (each->facts & PMCOUNT_FACT_TARGET)
+			add_pins(&room->wanted, each,
+				 each->cpu_account ? pmcount_missing_events(each) : ~0U);
 	}
+	cpu->asked_for_room = true;
 	WRITE_ONCE(room->requested, true);
 	wake_up_process(room->thread);
 	return current == room->thread || need_resched();
 }
 
 /*
- * @cpu_group has all its counters as @task runs, so next time it may ask for room at once. That
- * proves nothing if @task is the thread that makes room, or if the counts are too low anyway.
+ * A group that has its counters as @task runs may ask for room at once next time. That must wait
+ * until no older one can take them again, or else @task might never get to run.
  */
-void pmcount_room_done(struct pmcount_cpu_group *cpu_group, const struct task_struct *task)
+void pmcount_room_review(struct pmcount_cpu *cpu, const struct task_struct *task)
 {
-	if (task != this_cpu_read(rooms)->thread && !atomic_read(&cpu_group->session->evicted))
-		cpu_group->tries = 0;
+	struct pmcount_cpu_group *each = task == this_cpu_read(rooms)->thread ? NULL : cpu->groups;
+
+	for (; each && each->state != PMCOUNT_WAITING && each->state != PMCOUNT_EVICTED;
+	     each = each->next) {
+		/* Once the counts are too low, it is not worth trying often. */
+		if (each->state != PMCOUNT_OFF && !atomic_read(&each->session->evicted))
+			each->tries = 0;
+	}
 }
 
 static int serve(void *data)
 {
+	struct perf_event *old[MAX_EVENTS] = {};
 	long timeout = MAX_SCHEDULE_TIMEOUT;
 	struct room *room = data;
 
@@ -183,23 +184,24 @@ static int serve(void *data)
 		if (!READ_ONCE(room->requested)) {
 			timeout = schedule_timeout(timeout);
 			if (!timeout) {
-				release_events(room);
+				release_events(room->made.events);
 				timeout = MAX_SCHEDULE_TIMEOUT;
 			}
 			continue;
 		}
 		__set_current_state(TASK_RUNNING);
-		make_room(room);
-		timeout = KEEP_TIME;
+		make_room(room, old);
+		timeout = REUSE_TIME;
 
 		local_irq_disable();
 		/* Pairs with the acquire in pmcount_room_ask(). */
 		smp_store_release(&room->requested, false);
 		pmcount_cpu_sync_soon();
 		local_irq_enable();
+		release_events(old);
 	}
 	__set_current_state(TASK_RUNNING);
-	release_events(room);
+	release_events(room->made.events);
 	return 0;
 }
 

@@ -2,14 +2,14 @@
 #ifndef PMCOUNT_ROOM_H
 #define PMCOUNT_ROOM_H
 
+#include "cpu.h"
 #include "group.h"
 
 /* On the group's CPU, with interrupts off. */
-bool pmcount_room_ask(struct pmcount_cpu_group *groups, struct pmcount_cpu_group *cpu_group);
-void pmcount_room_done(struct pmcount_cpu_group *cpu_group, const struct task_struct *task);
+bool pmcount_room_ask(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group);
+void pmcount_room_review(struct pmcount_cpu *cpu, const struct task_struct *task);
 
 /* Process context. */
-void pmcount_room_make_for(struct pmcount_cpu_group *cpu_group);
 int pmcount_room_start(unsigned int cpu);
 void pmcount_rooms_stop(void);
 

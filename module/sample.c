@@ -98,6 +98,7 @@ static noinline void note_stop(struct pmcount_sampler *sampler, u64 limit)
 	/* The kernel may lower its limit at any time, and does not export it. */
 	pmcount_budget_lower(&sampler->cpu_group->session->budget, limit);
 	sampler->stopped_at = local_clock();
+	WRITE_ONCE(sampler->cpu_group->reload, true);
 	pmcount_cpu_sync_soon();
 }
 

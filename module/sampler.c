@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A member that samples also keeps the exact total, so its counter never stands still while
- * the PMU runs. Where it is to make no samples, it is parked instead. It is stopped only to
- * be loaded anew, while the PMU is disabled, as the perf core does when a period changes.
+ * A member that samples also keeps the exact total, so pmcount never leaves its counter
+ * stopped. Where it is to make no samples, it is parked instead. It is stopped only to be
+ * loaded anew, while the PMU is disabled, as the perf core does when a period changes. If the
+ * kernel throttles it, it is started again as soon as interrupts are on.
  */
 #include <linux/moduleparam.h>
 #include <linux/random.h>
@@ -77,20 +78,19 @@ static bool is_parked(const struct pmcount_sampler *sampler)
 
 	if (sampler->kind != PMCOUNT_KIND_HARDWARE)
 		return pmcount_event_period(event) == PMCOUNT_PARKED_PERIOD;
-	return pmcount_event_due(event) - pmcount_event_count(event) - PMCOUNT_PARKED_PERIOD / 2 <
-	       PMCOUNT_PARKED_PERIOD;
+	return pmcount_event_left(event) > (s64)PMCOUNT_PARKED_PERIOD / 2;
 }
 
 /*
  * The event has overflowed while it counted for nobody. It is parked from the second such
  * overflow on, so that it interrupts unmeasured tasks no more. Parking it at the first would
- * cost a reload after many a short sleep.
+ * cost a reload after many a short sleep. Hardware loads a period one overflow after it is set.
  */
 void pmcount_sampler_stray(struct pmcount_sampler *sampler)
 {
 	bool park = sampler->strays || sampler->kind == PMCOUNT_KIND_HARDWARE;
 
-	WRITE_ONCE(sampler->cpu_group->parked, true);
+	WRITE_ONCE(sampler->cpu_group->reload, true);
 	sampler->strays = 1;
 	sampler->left = 0;
 	pmcount_sampler_set_next(sampler, park ? PMCOUNT_PARKED_PERIOD :
@@ -107,7 +107,7 @@ bool pmcount_sampler_must_reload(struct pmcount_sampler *sampler,
 	    (next != sampler->cpu_group->account && pmcount_period_per_thread(&sampler->period)))
 		return true;
 	if (!next)
-		return false;
+		return READ_ONCE(sampler->cpu_group->session->paused) && !is_parked(sampler);
 	/* Hardware may not have loaded the parked period yet. From here on, no NMI makes it. */
 	if (sampler->strays && sampler->kind == PMCOUNT_KIND_HARDWARE) {
 		pmcount_event_set_period(event, pmcount_period_next(&sampler->period));
@@ -122,6 +122,7 @@ static void note_throttle(struct pmcount_sampler *sampler, u64 now)
 {
 	struct pmcount_cpu_group *cpu_group = sampler->cpu_group;
 	struct pmcount_member *member = sampler->member;
+	struct pmcount_period *period = &sampler->period;
 
 	if (cpu_group->account && sampler->kind == PMCOUNT_KIND_HARDWARE &&
 	    !member->event.type->attr.exclude_kernel)
@@ -129,6 +130,11 @@ static void note_throttle(struct pmcount_sampler *sampler, u64 now)
 					     0);
 	sampler->frozen = cpu_group->session->budget.freeze;
 	sampler->frozen_at = jiffies;
+	/* The overflows landed in a change to the groups, where the handler may change no period. */
+	if (!sampler->due && !sampler->frozen) {
+		period->backoff = min(2 * period->mean, PMCOUNT_MAX_PERIOD);
+		period->mean = period->backoff;
+	}
 }
 
 /* Stop the event, and save what is left of its period. */
@@ -150,7 +156,9 @@ void pmcount_sampler_stop(struct pmcount_sampler *sampler, u64 now)
 		/* The period has only just begun, and its mean may have grown since it was drawn. */
 		left = pmcount_period_next(period);
 		sampler->weight = period->mean;
-	} else if (left <= 0 && !account) {
+	} else if (left <= 0 && (!account || (sampler->kind == PMCOUNT_KIND_CLOCK &&
+					      event->type->attr.exclude_kernel))) {
+		/* It has overflowed in this kernel code, where that would have made no sample. */
 		left = pmcount_period_pass(period, 0, -left);
 	} else if (left <= 0) {
 		/* It overflowed with interrupts off. The driver would forget that, so repeat it. */
@@ -182,7 +190,7 @@ void pmcount_sampler_load(struct pmcount_sampler *sampler)
 	u64 left = PMCOUNT_PARKED_PERIOD, next = PMCOUNT_PARKED_PERIOD;
 
 	if (!account) {
-		cpu_group->parked = true;
+		cpu_group->reload = true;
 	} else if (stays_frozen(sampler)) {
 		account->gap = true;
 		account->throttled = true;

@@ -11,6 +11,7 @@
  * run under the run queue's lock.
  */
 #include <linux/cpu.h>
+#include <linux/sched/signal.h>
 #include <linux/tick.h>
 
 #include "cgroup.h"
@@ -68,8 +69,8 @@ static noinline void note_missed_time(struct pmcount_cpu_group *cpu_group, u64 n
 	u32 missing = pmcount_missing_events(cpu_group);
 	u64 elapsed = now - cpu_group->since;
 	bool brief = cpu_group->state == PMCOUNT_WAITING && elapsed <= TICK_NSEC, missed = false;
-	/* While room is made for a CPU's events, a real-time task could get in between. */
-	bool in_kernel = brief && !(cpu_group->cpu_account && cpu_group->tries);
+	/* Without the probe on sched_switch, a real-time task could have got in between unseen. */
+	bool in_kernel = brief && cpu_group->session->follows_tasks;
 	struct pmcount_member *member;
 
 	if (!brief && (missing & cpu_group->samplers))
@@ -120,7 +121,7 @@ static void sched_out(struct pmcount_cpu_group *cpu_group, struct pmcount_accoun
 	if (leaving)
 		disable_pmu(cpu_group, change);
 	if (next)
-		cpu_group->parked = false;
+		cpu_group->reload = false;
 
 	pmcount_for_each_member(member, cpu_group, samplers) {
 		u32 bit = samplers & -samplers;
@@ -129,7 +130,10 @@ static void sched_out(struct pmcount_cpu_group *cpu_group, struct pmcount_accoun
 			continue;
 		disable_pmu(cpu_group, change);
 		pmcount_sampler_stop(member->sampler, change->now);
-		/* Some of x86's drivers cannot start an event that they moved while it was stopped. */
+		/*
+		 * Some of x86's drivers cannot start an event that they moved while it was
+		 * stopped, so one that the kernel has throttled is deleted and added again.
+		 */
 		if (unlikely(pmcount_event_throttled(&member->event)))
 			throttled |= bit & ~leaving;
 		else
@@ -193,8 +197,7 @@ static void sched_in(struct pmcount_cpu_group *cpu_group, struct change *change)
 }
 
 /* With the PMU enabled again: see what the group has got, and what is to be done if not all. */
-static void settle(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group,
-		   struct task_struct *task, bool switching)
+static void settle(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group, bool switching)
 {
 	unsigned int facts = (cpu_group->facts & ~PMCOUNT_FACT_COMPLETE) | PMCOUNT_FACT_TRIED;
 	u32 hardware = cpu_group->added & cpu_group->hardware;
@@ -212,13 +215,11 @@ static void settle(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group,
 		/* The perf core switches the two tasks' own events only after the probe. */
 		irq_work_queue(&cpu->sync);
 		facts |= PMCOUNT_FACT_RETRY;
-	} else if (pmcount_room_ask(cpu->groups, cpu_group)) {
+	} else if (pmcount_room_ask(cpu, cpu_group)) {
 		facts |= PMCOUNT_FACT_RETRY;
 	}
 	decision = pmcount_decide(cpu_group->state, facts);
 	cpu_group->state = decision.state;
-	if (unlikely(cpu_group->tries) && decision.state == PMCOUNT_COUNTING)
-		pmcount_room_done(cpu_group, task);
 	if (decision.steps & PMCOUNT_STEP_REPORT)
 		report_eviction(cpu_group);
 }
@@ -316,8 +317,10 @@ static __always_inline u64 oldest_pinned(struct pmcount_cpu *cpu, struct task_st
 
 	if (unlikely(pmcount_task_has_pinned_events(next)))
 		oldest = pmcount_task_oldest_pinned(next);
-	if (unlikely(cpu->neighbours.oldest_pinned < oldest) && pmcount_changes_cgroup(next))
-		oldest = cpu->neighbours.oldest_pinned;
+	if (unlikely(cpu->neighbours.oldest_pinned != PMCOUNT_NO_EVENT) &&
+	    pmcount_changes_cgroup(next))
+		oldest = PMCOUNT_CGROUP_PINS_MUST_FIT ? 0 :
+							min(oldest, cpu->neighbours.oldest_pinned);
 	return oldest;
 }
 
@@ -348,13 +351,15 @@ static __always_inline void update_group(struct pmcount_cpu *cpu,
 		next = next && next->enabled ? next : NULL;
 		pmcount_hand_over_sideband(cpu_group, next);
 	}
-	if (unlikely(READ_ONCE(session->paused)))
+	if (unlikely(READ_ONCE(session->paused)) && next) {
+		WRITE_ONCE(next->ran_paused, next->task);
 		next = NULL;
+	}
 	if (next)
 		facts |= PMCOUNT_FACT_ACCOUNT;
 	if (!pmcount_missing_events(cpu_group))
 		facts |= PMCOUNT_FACT_COMPLETE;
-	if (unlikely(pinned < session->rank) && cpu_group->hardware)
+	if (unlikely(pinned < session->rank) && cpu_group->hardware && session->follows_tasks)
 		facts |= PMCOUNT_FACT_OUTRANKED;
 
 	decision = pmcount_decide(cpu_group->state, facts);
@@ -363,8 +368,6 @@ static __always_inline void update_group(struct pmcount_cpu *cpu,
 			  members_for(cpu_group, decision.steps, PMCOUNT_STEP_DEL_HARDWARE,
 				      PMCOUNT_STEP_DEL_SOFTWARE),
 			  change);
-	if (unlikely(cpu_group->tries) && decision.state == PMCOUNT_COUNTING)
-		pmcount_room_done(cpu_group, task);
 	cpu_group->switches += change->switching && next;
 	cpu_group->facts = facts;
 	cpu_group->state = decision.state;
@@ -407,7 +410,9 @@ static void update(struct pmcount_cpu *cpu, struct task_struct *task,
 	if (change.disabled)
 		pmcount_pmu_enable(change.disabled);
 	for (cpu_group = cpu->groups; cpu_group && change.unsettled; cpu_group = cpu_group->next)
-		settle(cpu, cpu_group, task, switching);
+		settle(cpu, cpu_group, switching);
+	if (unlikely(cpu->asked_for_room))
+		pmcount_room_review(cpu, task);
 	summarize(cpu);
 	raw_write_seqcount_end(&cpu->seq);
 
@@ -480,6 +485,7 @@ static void add_this_cpu(void *info)
 void pmcount_sched_add_cpu(struct pmcount_account *account)
 {
 	struct pmcount_cpu_group *cpu_group = per_cpu_ptr(account->cpus, account->cpu);
+	unsigned long deadline = jiffies + HZ / 10;
 
 	cpus_read_lock();
 	if (smp_call_function_single(account->cpu, add_this_cpu, account, true)) {
@@ -488,11 +494,12 @@ void pmcount_sched_add_cpu(struct pmcount_account *account)
 		cpu_group->cpu_account = account;
 		list_group(per_cpu_ptr(&pmcount_cpus, account->cpu), cpu_group);
 		mutex_unlock(&offline_lock);
-	} else if (pmcount_missing_events(cpu_group)) {
-		/* That CPU's own thread may never get to run. */
-		pmcount_room_make_for(cpu_group);
 	}
 	cpus_read_unlock();
+	/* Let room be made before the session starts, unless that takes too long. */
+	while (READ_ONCE(cpu_group->state) == PMCOUNT_WAITING && time_before(jiffies, deadline) &&
+	       !fatal_signal_pending(current))
+		schedule_timeout_killable(1);
 }
 
 /* On @cpu, or anywhere while it is offline and so has nothing on its PMU. */

@@ -88,7 +88,7 @@ static bool has_run(const struct pmcount_account *account)
 {
 	if (!account->task && !account->group->session->nr_cgroups)
 		return true;
-	return READ_ONCE(account->time) ||
+	return READ_ONCE(account->time) || READ_ONCE(account->ran_paused) ||
 	       READ_ONCE(per_cpu_ptr(account->cpus, READ_ONCE(account->cpu))->account) == account;
 }
 

@@ -38,16 +38,16 @@ static __always_inline bool is_hand_over(struct pmcount_cpu *cpu, struct task_st
 	       account->enabled && !pmcount_task_has_pinned_events(next);
 }
 
-/* The usual switch. An NMI can park a sampler until the sequence count is odd. */
+/* The usual switch. An NMI can ask for a reload, so that is read once the sequence count is odd. */
 static noinline void switch_only_group(struct pmcount_cpu *cpu, struct task_struct *next,
 				       struct pmcount_account *account)
 {
 	struct pmcount_cpu_group *cpu_group = cpu->only;
-	bool parked;
+	bool reload;
 
 	raw_write_seqcount_begin(&cpu->seq);
-	parked = READ_ONCE(cpu_group->parked);
-	if (likely(!parked)) {
+	reload = READ_ONCE(cpu_group->reload);
+	if (likely(!reload)) {
 		pmcount_hand_over(cpu_group, account, local_clock());
 		pmcount_hand_over_sideband(cpu_group, account);
 		cpu_group->switches += !!account;
@@ -56,7 +56,7 @@ static noinline void switch_only_group(struct pmcount_cpu *cpu, struct task_stru
 		cpu->kept = !account;
 	}
 	raw_write_seqcount_end(&cpu->seq);
-	if (unlikely(parked))
+	if (unlikely(reload))
 		pmcount_sched_switch(cpu, next, account);
 }
 

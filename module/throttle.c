@@ -58,19 +58,19 @@ int pmcount_budget_init(struct pmcount_budget *budget, const struct pmcount_conf
 
 static bool is_spent(const struct pmcount_throttle_state *state, u64 spacing, u64 now)
 {
-	return state->due > now + BURST * spacing;
+	return state->paid_until > now + BURST * spacing;
 }
 
 /* Pay for one sample, if the budget allows. A freeze lasts until a whole burst is allowed again. */
 static bool spend(struct pmcount_throttle_state *state, const struct pmcount_budget *budget,
 		  u64 spacing, u64 now)
 {
-	if (state->frozen ? now < state->due : is_spent(state, spacing, now)) {
-		state->frozen = budget->freeze && budget->enforce;
+	if (state->refilling ? now < state->paid_until : is_spent(state, spacing, now)) {
+		state->refilling = budget->freeze && budget->enforce;
 		return false;
 	}
-	state->frozen = false;
-	state->due = max(state->due, now) + spacing;
+	state->refilling = false;
+	state->paid_until = max(state->paid_until, now) + spacing;
 	return true;
 }
 

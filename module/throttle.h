@@ -36,19 +36,19 @@ struct pmcount_budget {
 
 /**
  * struct pmcount_throttle_state - one event's, on one CPU
- * @due: when the samples taken so far will have been paid for
+ * @paid_until: when the samples taken so far will have been paid for
  * @synchronous: it is a software event other than a clock
  * @watched: every overflow must go through pmcount_throttle(), however late it comes
  * @slowed: samples are rarer than was asked
- * @frozen: the budget is spent, and a freeze lasts until @due
+ * @refilling: the budget is spent, and a freeze lasts until @paid_until
  * @overran: the latest overflow was handled more than a period late
  */
 struct pmcount_throttle_state {
-	u64 due;
+	u64 paid_until;
 	bool synchronous;
 	bool watched;
 	bool slowed;
-	bool frozen;
+	bool refilling;
 	bool overran;
 };
 
@@ -85,11 +85,11 @@ static __always_inline bool pmcount_throttle_pass(struct pmcount_throttle_state 
 						  struct pmcount_period *period,
 						  const struct pmcount_budget *budget, u64 now)
 {
-	if (unlikely(state->watched || now < state->due || period->until_adjust == 1 ||
+	if (unlikely(state->watched || now < state->paid_until || period->until_adjust == 1 ||
 		     now >= period->adjust_by))
 		return false;
 	period->until_adjust--;
-	state->due = now + pmcount_budget_share(budget, state);
+	state->paid_until = now + pmcount_budget_share(budget, state);
 	return true;
 }
 

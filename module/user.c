@@ -212,13 +212,18 @@ u64 *pmcount_user_write_regs(u64 *field, struct pt_regs *interrupted, u64 mask)
 	return field;
 }
 
-/* The copy ends at the first page that is not in memory, which is usually the stack's end. */
+/*
+ * The copy ends at the first page that is not in memory, or where the main thread's stack began.
+ * Above that lie the arguments and the environment, which no unwinder needs.
+ */
 u64 *pmcount_user_write_stack(u64 *field, struct pt_regs *interrupted, u32 size)
 {
 	struct pt_regs *regs = pmcount_user_regs(interrupted);
-	unsigned long sp = regs ? user_stack_pointer(regs) : TASK_SIZE;
-	unsigned long wanted = sp < TASK_SIZE ? min_t(unsigned long, size, TASK_SIZE - sp) : 0;
+	unsigned long sp = regs ? user_stack_pointer(regs) : TASK_SIZE, top = TASK_SIZE, wanted;
 
+	if (regs && sp < READ_ONCE(current->mm->start_stack))
+		top = min(top, READ_ONCE(current->mm->start_stack));
+	wanted = sp < top ? min_t(unsigned long, size, top - sp) : 0;
 	*field = wanted ? wanted - copy_user(field + 1, sp, wanted) : 0;
 	return field + 1 + size / sizeof(u64);
 }

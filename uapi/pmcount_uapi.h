@@ -237,7 +237,9 @@ struct pmcount_count {
  *	in another sample; with a trigger, the next sample covers their counts
  * @throttles: how often throttling began on some CPU
  * @reserved: zero
- * @members: exact under either throttle policy
+ * @members: exact under either throttle policy. One that samples and counts kernel mode
+ *	can miss part of its own interrupts' work: when the kernel throttles it, which
+ *	pmcount_count.time_running shows but for a cgroup's, and on AMD before Zen 4.
  */
 struct pmcount_totals {
 	__s32 cpu;
