@@ -3,7 +3,7 @@
 # options and parts. A kernel may have an x86 PMU's name before it, as in intel:6.1.
 
 BENCH_KERNELS ?= 6.1 latest
-BENCH_PACKAGES := make python3-minimal redis-server sqlite3 tcc
+BENCH_PACKAGES := make python3-minimal redis-server sqlite3 tcc xz-utils
 BENCH_PROGRAMS := $(addprefix $(O)/tests/bench/,bench-sample bench-load bench-window)
 
 .PHONY: bench bench-native install-bench

@@ -7,6 +7,7 @@
  *	switches	COUNT switches between two threads
  *	serve, ask	two processes pass a byte to and fro COUNT times, by the FIFOs of those names
  *	faults		COUNT page faults, which keep it deep in the kernel
+ *	naps		prints the median of how late it is after each of COUNT sleeps, in nanoseconds
  *	self		prints the least that two reads of its own counters take, in COUNT tries
  */
 #include <err.h>
@@ -19,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <pmcount.h>
@@ -77,6 +79,29 @@ static void fault(void)
 	}
 }
 
+static int compare(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+static void nap(void)
+{
+	int *late = calloc(count, sizeof(*late));
+
+	if (!late || prctl(PR_SET_TIMERSLACK, 1))
+		err(1, "naps");
+	for (uint64_t i = 0; i < count; i++) {
+		uint64_t due = now(CLOCK_MONOTONIC) + 10300000;
+
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+				&(struct timespec){ due / 1000000000, due % 1000000000 }, NULL);
+		late[i] = (int)(now(CLOCK_MONOTONIC) - due);
+	}
+	qsort(late, count, sizeof(*late), compare);
+	printf("%d\n", late[count / 2]);
+	free(late);
+}
+
 /* From the first of three reads to the last, the counter sees two whole ones. */
 static void read_self(void)
 {
@@ -99,7 +124,7 @@ int main(int argc, char **argv)
 {
 	count = argc == 3 ? strtoull(argv[2], NULL, 0) : 0;
 	if (count < 2)
-		errx(2, "usage: bench-load loop|threads|switches|serve|ask|faults|self COUNT");
+		errx(2, "usage: bench-load loop|threads|switches|serve|ask|faults|naps|self COUNT");
 	if (!strcmp(argv[1], "loop")) {
 		loop(count);
 	} else if (!strcmp(argv[1], "threads")) {
@@ -113,6 +138,8 @@ int main(int argc, char **argv)
 		converse("ask", "serve", true);
 	} else if (!strcmp(argv[1], "faults")) {
 		fault();
+	} else if (!strcmp(argv[1], "naps")) {
+		nap();
 	} else if (!strcmp(argv[1], "self")) {
 		read_self();
 	} else {
