@@ -57,7 +57,7 @@ static void test_config(void)
 	struct pmcount_config *config;
 
 	EXPECT(0, configure(CONFIG()));
-	for (int bit = 6; bit < 64; bit++)
+	for (int bit = 7; bit < 64; bit++)
 		EXPECT(-EINVAL, configure(CONFIG(.flags = 1ULL << bit)));
 	for (int bit = 4; bit < 61; bit++)
 		EXPECT(-EINVAL, configure(CONFIG(.fields = 1ULL << bit)));
@@ -79,6 +79,8 @@ static void test_config(void)
 	EXPECT(-EINVAL, configure(CONFIG(.max_rate = PMCOUNT_MAX_RATE + 1)));
 	EXPECT(-EINVAL, configure(CONFIG(.frequency = PMCOUNT_MAX_RATE + 1)));
 	EXPECT(-EINVAL, configure(CONFIG(.frequency = 1, .throttle = PMCOUNT_THROTTLE_FREEZE)));
+	EXPECT(-EINVAL, configure(CONFIG(.flags = PMCOUNT_CONFIG_INDEPENDENT,
+					 .throttle = PMCOUNT_THROTTLE_FREEZE)));
 	EXPECT(0, configure(CONFIG(.ring_size = page, .watermark = page / 2)));
 	EXPECT(-EINVAL, configure(CONFIG(.ring_size = page, .watermark = page / 2 + 1)));
 	EXPECT(-EINVAL, configure(CONFIG(.ring_size = page / 2)));

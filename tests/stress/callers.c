@@ -60,6 +60,8 @@ static void configure(struct slot *slot)
 	config.fields |= one_in(4) ? PMCOUNT_FIELD_REGS_USER | PMCOUNT_FIELD_STACK_USER : 0;
 	if (config.throttle == PMCOUNT_THROTTLE_STRETCH && one_in(3))
 		config.frequency = 1 + below(1000);
+	if (config.throttle == PMCOUNT_THROTTLE_STRETCH && config.ring_size && !one_in(3))
+		config.flags |= PMCOUNT_CONFIG_INDEPENDENT;
 	config.watermark = below(config.ring_size / 2 + 1);
 	if (raw_ioctl(slot->fd, PMCOUNT_IOC_CONFIGURE, &config))
 		return;
@@ -68,13 +70,13 @@ static void configure(struct slot *slot)
 	tally(configures, 1);
 }
 
-static struct perf_event_attr random_event(int kind, bool trigger)
+static struct perf_event_attr random_event(int kind, bool samples)
 {
 	static const int synchronous[] = { PERF_COUNT_SW_PAGE_FAULTS,
 					   PERF_COUNT_SW_CONTEXT_SWITCHES,
 					   PERF_COUNT_SW_CPU_MIGRATIONS };
-	/* An emulated CPU can stand only a few triggers that overflow as often as they may. */
-	uint64_t period = trigger ? (one_in(8) ? 20000ULL : 4000000ULL) << below(4) : 0;
+	/* An emulated CPU can stand only a few events that overflow as often as they may. */
+	uint64_t period = samples ? (one_in(8) ? 20000ULL : 4000000ULL) << below(4) : 0;
 	struct perf_event_attr attr;
 
 	if (kind == 0)
@@ -83,9 +85,9 @@ static struct perf_event_attr random_event(int kind, bool trigger)
 		attr = raw_software(one_in(2) ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK,
 				    period);
 	else
-		attr = raw_software(synchronous[below(3)], trigger ? 1 + below(8) : 0);
+		attr = raw_software(synchronous[below(3)], samples ? 1 + below(8) : 0);
 	attr.exclude_kernel = one_in(3);
-	if (trigger) {
+	if (samples) {
 		attr.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
 				   PERF_SAMPLE_STACK_USER;
 		attr.sample_max_stack = (uint16_t)below(8);
@@ -108,13 +110,16 @@ static void attach(struct slot *slot)
 	struct pmcount_config config = slot->config;
 	int cpu = config.flags & PMCOUNT_CONFIG_CPUS ? (int)below(world->nr_cpus) : -1;
 	pid_t tid = cpu < 0 ? random_task() : -1;
+	bool independent = config.flags & PMCOUNT_CONFIG_INDEPENDENT;
 	unsigned int count;
 
 	for (count = 0; count < config.nr_members; count++) {
-		descriptors[count].fd = raw_event(random_event((int)below(3), false), tid, cpu);
+		bool samples = independent && count < 3 && !one_in(4);
+
+		descriptors[count].fd = raw_event(random_event((int)below(3), samples), tid, cpu);
 		descriptors[count].role = count;
 	}
-	if (config.ring_size && !one_in(8)) {
+	if (config.ring_size && !independent && !one_in(8)) {
 		descriptors[count].fd = raw_event(random_event(slot->trigger_kind, true), tid, cpu);
 		descriptors[count++].role = PMCOUNT_ROLE_TRIGGER;
 	}

@@ -3,8 +3,8 @@
  * stress SEED SECONDS MODULE_FILE
  *
  * Round after round, a process uses the device at random and is killed. Its targets
- * outlive it, while CPUs come and go and the module is removed whenever nobody holds
- * it. The seed fixes every thread's choices, not their interleaving. The verdict is
+ * outlive it, while CPUs come and go or are hogged, perf takes counters, and the module is
+ * removed whenever nobody holds it. The seed fixes every thread's choices, not their interleaving. The verdict is
  * mostly the kernel's, so run this on the debug kernel. It goes on past SECONDS until
  * each kind of operation has succeeded, and prints how often they did.
  */
@@ -186,8 +186,9 @@ static const char *not_exercised(void)
 
 int main(int argc, char **argv)
 {
+	static void (*const disturbers[])(void) = { run_hotplug, run_rivals, run_hog };
+	pid_t pids[ARRAY_SIZE(disturbers)];
 	uint64_t deadline;
-	pid_t hotplug;
 
 	if (argc != 4)
 		return argc == 1 ? 0 : 2; /* without arguments, it is what storms exec */
@@ -205,9 +206,11 @@ int main(int argc, char **argv)
 	keep_perf_enabled();
 	for (unsigned int i = 0; i < NR_STORMS; i++)
 		replace_storm(i);
-	hotplug = must_spawn();
-	if (!hotplug)
-		run_hotplug();
+	for (size_t i = 0; i < ARRAY_SIZE(pids); i++) {
+		pids[i] = must_spawn();
+		if (!pids[i])
+			disturbers[i]();
+	}
 	while (!world->broken && now(CLOCK_MONOTONIC) < deadline)
 		run_round();
 	while (!world->broken && not_exercised()) {
@@ -215,7 +218,8 @@ int main(int argc, char **argv)
 		run_round();
 	}
 
-	end(hotplug);
+	for (size_t i = 0; i < ARRAY_SIZE(pids); i++)
+		end(pids[i]);
 	for (unsigned int i = 0; i < NR_STORMS; i++)
 		end(world->storms[i]);
 	for (unsigned int cpu = 1; cpu < world->nr_cpus; cpu++)

@@ -14,7 +14,7 @@
 #define TALLIES(X) \
 	X(rounds) X(kills) X(configures) X(attaches) X(starts) X(pauses) X(reads) X(snapshots) \
 	X(maps) X(samples) X(scribbles) X(ring_descriptors) X(forks) X(execs) X(hotplugs) \
-	X(unloads) X(keeps) X(cgroups) X(moves) X(cgroup_counts) X(sidebands)
+	X(unloads) X(keeps) X(cgroups) X(moves) X(cgroup_counts) X(sidebands) X(rivals) X(hogs)
 /* clang-format on */
 
 /**
@@ -60,6 +60,10 @@ void expect(bool holds, const char *promise);
 
 /* Use the device from several threads, until killed or until one of them leaves. */
 _Noreturn void run_callers(void);
+/* Open and close perf's own events, which compete for the counters, until killed. */
+_Noreturn void run_rivals(void);
+/* Now and then, spin on some CPU at a real-time priority above the module's threads, until killed. */
+_Noreturn void run_hog(void);
 /* Make threads and processes that fault, migrate, exec and end, until killed. */
 _Noreturn void run_storm(unsigned int index);
 

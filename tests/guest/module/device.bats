@@ -12,9 +12,10 @@ load ../../lib/stat
 
 KO='/lib/modules/$(uname -r)/updates/pmcount.ko'
 STAT='pmcount stat -x, -e cs true'
-# These run a command while they hold six of the seven counters, or all.
+# These run a command while they hold six of the seven counters, or all. A later session of
+# pmcount would give them back, and perf does not.
 HOG="pmcount stat -a -o /dev/null -e '{$(repeated 6 sw_incr)}'"
-HOG_ALL=${HOG/sw_incr/cycles,sw_incr}
+HOG_ALL="perf stat -a -o /dev/null -e cycles:D,$(repeated 6 sw_incr:D)"
 
 setup_file() {
 	guest_start
@@ -25,7 +26,7 @@ guest_setup() {
 }
 
 teardown() {
-	guest "cp /tmp/original.ko $KO; rmmod pmcount; modprobe pmcount
+	guest "cp /tmp/original.ko $KO; rmmod pmcount || true; modprobe pmcount
 		echo 2 >/proc/sys/kernel/perf_event_paranoid" 2>/dev/null
 	guest_check
 }
@@ -76,14 +77,13 @@ fails_with() {
 	done
 }
 
-@test "a module that is older than the tool works, and both versions are named" {
+@test "a module that is older than the tool is refused, and both versions are named" {
 	local version newer
 
 	version=$(guest 'pmcount --version' | cut -d' ' -f2)
 	newer=${version//[0-9]/9}
-	run -0 guest "sed 's/${version//./\\.}/$newer/g' /usr/bin/pmcount >pmcount; chmod +x pmcount; ./$STAT"
-	assert_line --regexp "module is version $version, older than this tool's $newer.*modprobe -r"
-	assert_line --partial ,cs,
+	fails_with "module is version $version, older than libpmcount $newer.*modprobe -r" \
+		"sed 's/${version//./\\.}/$newer/g' /usr/bin/pmcount >pmcount; chmod +x pmcount; ./$STAT"
 }
 
 @test "perf_event_paranoid is named, with the level that would do" {
@@ -132,7 +132,7 @@ blames_watchdog() {
 	blames_watchdog 'INVALID: a member lost' "pmcount stat -e '{cs,cycles}' $victim"
 	blames_watchdog 'INVALID: a member lost' "pmcount record -e cs,cycles $victim"
 	# Here two counters are missing, so the watchdog's one would not help.
-	HELPS=0 blames_watchdog 'the trigger lost its counter' "pmcount record -e cycles -c 1000000 $victim"
+	HELPS=0 blames_watchdog 'samples are missing' "pmcount record -e cycles,cycles $victim"
 }
 
 # A kernel that has begun to insist on signatures cannot stop, so this comes last.

@@ -49,13 +49,13 @@ whole() {
 		wc -l)" "$2"
 }
 
-@test "six recorders of different commands, which need 18 counters, all get their counts and samples" {
+@test "six recorders of different commands, which need 12 counters, all get their counts and samples" {
 	local commands=() user loop
 
 	for i in 1 2 3 4 5 6; do
 		user=$AS_NOBODY
 		((i % 2)) || user=''
-		commands+=("$user pmcount record -o $i.data -e {cycles,instructions}:u -c 200000 -- \
+		commands+=("$user pmcount record -o $i.data -e {cycles,instructions}:Su -c 200000 -- \
 			\$held spin -y 70000 $((20 + 2 * i))000000")
 	done
 	together "${commands[@]}"

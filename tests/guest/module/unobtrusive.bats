@@ -33,14 +33,14 @@ guest_setup() {
 @test "a CPU without a tick is not throttled, and its idle time is not the next task's" {
 	for event in cpu-clock cycles; do
 		fetch "pmcount record -a -F 9000 -e $event -- $DOZER"
-		assert_equal "$(said 'throttled for #')" 0.000
+		run ! grep throttled said
 		assert_equal "$(records THROTTLE)" 0
 		near "$(stock script -i perf.data -F comm,period | grep -w phases | sum 2)" 41500000 5
 	done
 }
 
 @test "the time that a measured thread sleeps is in none of its samples" {
-	fetch "pmcount record -e {cycles,task-clock} -- $DOZER"
+	fetch "pmcount record -e {cycles,task-clock}:S -- $DOZER"
 	groups 2 >samples
 	all_lines samples '$4 < 5e6 && $5 < 5e6'
 	near "$(said '#  cycles')" 41500000 5

@@ -8,7 +8,7 @@
 # ci: intel:6.1 amd-legacy:6.1
 
 load ../../lib/helpers
-load ../../lib/record
+load ../../lib/stat
 
 setup_file() {
 	guest_start --icount --skid "${SKID:-100}"
@@ -56,4 +56,32 @@ setup() {
 		echo \$on >/proc/sys/kernel/nmi_watchdog; spin 25000000; done >/dev/null'"
 	near "${lines[0]%%,*}" 100000000 1
 	assert_equal "${lines[1]}" "${lines[0]}"
+}
+
+@test "an event that takes no counter does not read another user's" {
+	[[ $GUEST_PMU == intel ]] || skip "r1b00 is Intel's"
+	run -0 guest 'chmod 666 /dev/pmcount; echo 2 >/proc/sys/kernel/perf_event_paranoid
+		perf stat -a -o /dev/null -e instructions,instructions,instructions -- \
+			setpriv --reuid 65534 --regid 65534 --clear-groups \
+			pmcount stat -x, -e r1b00:u spin 10000000 >/dev/null'
+	assert_line --regexp '^0,,r1b00:u,'
+}
+
+# Linux 6.18.2 to 6.18.19 crash on an event that is started after it was given a counter while stopped.
+@test "every event is started as it is added" {
+	limit_rate 250
+	run -0 guest 'cd /sys/kernel/tracing; [ -f kprobe_events ] || mount -t tracefs none .; cd "$PWD"
+		echo "p:add x86_pmu_add start=%si:u8" >kprobe_events; echo 1 >events/kprobes/enable
+		for events in cycles,instructions {cycles,instructions}:S; do
+			pmcount record -N -q -o /dev/null -D 10 -e $events -c 50000 -- spin 30000000 >/dev/null
+		done
+		echo 0 >events/kprobes/enable; grep -o "start=.*" trace | sort -u; : >kprobe_events'
+	assert_output start=1
+}
+
+@test "overflows that land while the events are being added do not lock up the CPU" {
+	limit_rate 100000
+	for events in "{$(repeated 4 cycles)}:S" "$(repeated 4 cycles)"; do
+		GUEST_TIMEOUT=60 guest "pmcount record -N -a -o /dev/null -c 128 -e '$events' -- spin 2000000"
+	done
 }

@@ -2,12 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck disable=SC2016 # Quoted programs are awk's or the guest's.
 #
-# Two functions that do equal work get equal shares of a profile of 20,000 samples.
+# Under :S, two functions that do equal work get equal shares of a profile of 20,000 samples.
 #
 # A frequency's periods are random. These workloads keep the standard deviation of a share to about
 # 0.2 points, so that a miss of one point means bias. A turn of one period would be much noisier.
 #
 # test-all: 6.1
+# ci:
 
 load ../../lib/helpers
 load ../../lib/record
@@ -36,7 +37,7 @@ evenly() {
 	local server='' samples share
 
 	[[ $3 != client ]] || server="halves server $4 $5 &"
-	GUEST_TIMEOUT=600 fetch "$server pmcount record -e cycles:u $2 -- halves ${*:3} && wait"
+	GUEST_TIMEOUT=600 fetch "$server pmcount record -e cycles:Su $2 -- halves ${*:3} && wait"
 	read -r samples share < <(
 		stock report -i perf.data --symfs "$BATS_FILE_TMPDIR" --stdio -q -F sample,period,sym |
 			awk '$4 ~ /^(first|second)_half$/ { samples += $1; all += $2; weight[$4] = $2 }

@@ -27,7 +27,7 @@ machine() {
 
 @test "a member that counted nothing has no sample, and report still has every count" {
 	for options in '' -g; do
-		fetch "pmcount record -e '{cpu-clock,page-faults,alignment-faults}' -c 2000000 $options -- \
+		fetch "pmcount record -e '{cpu-clock,page-faults,alignment-faults}:S' -c 2000000 $options -- \
 			sh -c 'for turn in 1 2 3; do spin 30000000; done'"
 		stock script -i perf.data -G -F period,event >samples
 		all_lines samples '$1 > 0'

@@ -64,7 +64,7 @@ judge_totals() {
 	assert_equal $(($(sum 4 <samples) + $(last_deltas | sum 1))) "$(said '#  cycles')"
 	assert_equal "$(said '# samples taken')" "$(wc -l <samples)"
 	assert_equal "$(said '# lost')" 0
-	assert_equal "$(grep -vc 'overflows were skipped' said)" 5
+	assert_equal "$(wc -l <said)" 5
 	holds "$(wc -l <samples) <= 2000 * 0.11"
 	holds "$(said 'throttled for #') > 90 && $(records THROTTLE) > 0"
 	assert_equal "$(records THROTTLE)" "$(records UNTHROTTLE)"
@@ -84,7 +84,7 @@ judge_totals() {
 	groups 2 >samples
 	all_lines samples '$4 == $5 && $4 > 999000 && $4 < 1001000'
 	holds "$(wc -l <samples) >= 19 && $(records THROTTLE) == 0"
-	assert_equal "$(said 'throttled for #')" 0.000
+	run ! grep throttled said
 	# perf gives the command a longer environment, and the digits printed differ.
 	count=$(guest 'perf stat -x, -e cycles:u -- spin 20000000 2>&1 >/dev/null' | cut -d, -f1)
 	near "$(said '#  cycles')" "$count" 0.01
@@ -112,7 +112,7 @@ judge_totals() {
 
 @test "a clock trigger reports the true run time, and never stalls" {
 	for clock in task-clock cpu-clock; do
-		fetch "pmcount record -e '{$clock,$clock}' -c 50000 -- spin 100000000 150000000"
+		fetch "pmcount record -e '{$clock,$clock}:S' -c 50000 -- spin 100000000 150000000"
 		near "$(said "#  $clock")" "$(truth process 4)" 1
 		groups 2 >samples
 		near "$(sum 4 <samples)" "$(truth process 4)" 1

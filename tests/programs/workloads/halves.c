@@ -10,6 +10,10 @@
  *	client	Between the halves, it waits for the server, by the FIFOs "question" and "answer".
  *	server	Runs LENGTH instructions for each question, in neither half.
  *	phases	The second half spends most of its time in the kernel.
+ *	faults	The first half takes three page faults in each turn, and the second takes one.
+ *	spawns	Each first half is all that a new thread does.
+ *	forks	Each first half is all that a new process does.
+ *	naps	It sleeps for a millisecond after each half.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -17,7 +21,9 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "loop.h"
@@ -26,6 +32,9 @@
 #define STEP 4000
 
 static uint64_t length, turns;
+/* With "faults", pages that are not in memory. */
+static char *pages;
+static size_t page_size;
 
 static APART void do_nothing(void)
 {
@@ -46,13 +55,21 @@ static inline __attribute__((always_inline)) void half(uint64_t step, void (*bet
 	}
 }
 
+static inline __attribute__((always_inline)) void touch(size_t first, size_t count)
+{
+	for (size_t i = first; pages && i < first + count; i++)
+		*(volatile char *)&pages[i * page_size] = 1;
+}
+
 static APART void first_half(uint64_t step, void (*between)(void))
 {
+	touch(0, 3);
 	half(step, between);
 }
 
 static APART void second_half(uint64_t step, void (*between)(void))
 {
+	touch(3, 1);
 	half(step, between);
 }
 
@@ -125,10 +142,59 @@ static void take_turns(uint64_t step, void (*in_first)(void), void (*in_second)(
 	}
 }
 
+static void drop_pages(void)
+{
+	madvise(pages, 4 * page_size, MADV_DONTNEED);
+}
+
+static void take_faults(void)
+{
+	page_size = (size_t)getpagesize();
+	pages = mmap(NULL, 4 * page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		     0);
+	if (pages == MAP_FAILED)
+		err(1, "mmap");
+	take_turns(length, do_nothing, drop_pages);
+}
+
+static void *run_first_once(void *unused)
+{
+	first_half(length, do_nothing);
+	return unused;
+}
+
+static void *run_second_once(void *unused)
+{
+	second_half(length, do_nothing);
+	return unused;
+}
+
+static void spawn_threads(void)
+{
+	for (uint64_t i = 0; i < turns; i++)
+		run_together(run_second_once, run_first_once);
+}
+
+static void fork_processes(void)
+{
+	for (uint64_t i = 0; i < turns; i++) {
+		if (!fork())
+			_exit(!!run_first_once(NULL));
+		if (wait(NULL) < 0)
+			err(1, "wait");
+		run_second_once(NULL);
+	}
+}
+
+static void nap(void)
+{
+	usleep(1000);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 4)
-		errx(2, "usage: halves alone|pair|threads|client|server|phases LENGTH TURNS");
+		errx(2, "usage: halves SCENE LENGTH TURNS");
 	length = strtoull(argv[2], NULL, 0);
 	turns = strtoull(argv[3], NULL, 0);
 	question = open("question", O_RDWR);
@@ -146,6 +212,14 @@ int main(int argc, char **argv)
 		serve();
 	else if (!strcmp(argv[1], "phases"))
 		take_turns(STEP, do_nothing, work_in_kernel);
+	else if (!strcmp(argv[1], "faults"))
+		take_faults();
+	else if (!strcmp(argv[1], "spawns"))
+		spawn_threads();
+	else if (!strcmp(argv[1], "forks"))
+		fork_processes();
+	else if (!strcmp(argv[1], "naps"))
+		take_turns(length, nap, nap);
 	else
 		errx(2, "no such scene: %s", argv[1]);
 	return 0;

@@ -117,6 +117,14 @@ FIELD(sample, who, 16, 16);
 FIELD(sample, ip, 32, 8);
 TAIL(sample, values, 40);
 
+SIZE(member_sample, 56);
+FIELD(member_sample, header, 0, 16);
+FIELD(member_sample, who, 16, 16);
+FIELD(member_sample, ip, 32, 8);
+FIELD(member_sample, weight, 40, 8);
+FIELD(member_sample, member, 48, 4);
+TAIL(member_sample, fields, 56);
+
 SIZE(thread_record, 56);
 FIELD(thread_record, header, 0, 16);
 FIELD(thread_record, who, 16, 16);
@@ -159,6 +167,7 @@ VALUE(PMCOUNT_CONFIG_ON_EXEC, 0x4);
 VALUE(PMCOUNT_CONFIG_PER_THREAD, 0x8);
 VALUE(PMCOUNT_CONFIG_WATCH_EXITS, 0x10);
 VALUE(PMCOUNT_CONFIG_MAX_STACK, 0x20);
+VALUE(PMCOUNT_CONFIG_INDEPENDENT, 0x40);
 VALUE(PMCOUNT_FIELD_RUN_TIME, 0x1);
 VALUE(PMCOUNT_FIELD_CHEAP_TIME, 0x2);
 VALUE(PMCOUNT_FIELD_PERIOD, 0x4);
@@ -235,6 +244,7 @@ VALUE(PMCOUNT_OPT_WATERMARK, 10);
 VALUE(PMCOUNT_OPT_MAX_STACK, 11);
 VALUE(PMCOUNT_OPT_REGS_USER, 12);
 VALUE(PMCOUNT_OPT_STACK_USER, 13);
+VALUE(PMCOUNT_OPT_INDEPENDENT, 14);
 
 /* The library's own structs have pointers. Inline functions put the first into programs. */
 #define POINTER sizeof(void *)
