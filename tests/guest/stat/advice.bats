@@ -109,7 +109,9 @@ cured_as_told() {
 	cured 'set it with --call-graph' "$RECORD -e cycles/call-graph=fp/ true" \
 		"$RECORD -e cycles --call-graph fp true"
 	cured 'write PMU/EVENT,long=VALUE/' "$STAT -e cycles/long=0/ true" "$STAT -e cpu/cycles,long=0/ true"
-	cured 'braces around them' "$RECORD -e cycles,cs true" "$RECORD -e '{cycles,cs}' true"
+	cured "as in '.a,b.:S'" "$RECORD -e cycles:S,cs true" "$RECORD -e '{cycles,cs}:S' true"
+	cured "write them as '.a,b.:S'" "$RECORD --throttle freeze -c 900000 -e cycles,cs true" \
+		"$RECORD --throttle freeze -c 900000 -e '{cycles,cs}:S' true"
 	guest 'umount /sys/kernel/tracing /sys/kernel/debug; :' 2>/dev/null
 	cured_as_told 'mount -t tracefs nodev /sys/kernel/tracing' "$STAT -e sched:sched_switch true"
 	cured 'out of the braces' "$STAT -e '{cs,sched:sched_switch}' true" "$STAT -e '{cs},sched:sched_switch' true"
@@ -269,9 +271,9 @@ cured_as_told() {
 	local marked='pmcount report --marks marks'
 
 	guest 'echo 1.5,start >marks'
-	run -125 guest "perf record -q -e faults -c 1 true; $marked"
+	run -125 guest "perf record -q -o perf.data -e faults -c 1 true; $marked"
 	assert_output --partial "record with 'pmcount record', or with 'perf record -k raw'"
-	for raw in "$RECORD" 'perf record -q -k raw'; do
+	for raw in "$RECORD" 'perf record -q -o perf.data -k raw'; do
 		guest "$raw -e faults -c 1 -- phases mark=one loop=1000 >marks && $marked" | grep '^  one '
 	done
 }

@@ -84,7 +84,7 @@ agrees_with_perf() {
 
 @test "record samples only the cgroups, and perf tells their samples apart" {
 	limit_rate 100000
-	fetch "pmcount record -e cycles:u -c 1000000 --for-each-cgroup web,db -g --clock both -- $WORK"
+	fetch "pmcount record -e cycles:uS -c 1000000 --for-each-cgroup web,db -g --clock both -- $WORK"
 	near "$(said '#  cycles')" 700000000 0.5
 	assert_equal "$(by_cgroup)" '/db=3 /web/api/late=2 /web/api=1 /web=1'
 	run -0 --separate-stderr pmcount report --json
