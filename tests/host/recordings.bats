@@ -10,6 +10,7 @@
 #	v1-zstd.data	-c 200000 -z -g --throttle freeze --clock cheap
 #	v1-pipe.data	-c 50000 --clock both -o -
 #	v2-plain.data	-c 50000, with page-faults as a third member
+#	v3-plain.data	-c 50000, with each member sampling by itself
 #
 # test: host
 
@@ -67,6 +68,20 @@ judge() {
 	assert_equal "$(jq -c '[.threads[].counts[0] / 10000 | floor] | sort' <<<"$output")" '[10,400,600]'
 	for version in 6.1 latest; do
 		assert_equal "$(host_perf "$version" script -i perf.data -F event | grep -c cycles)" 19
+	done
+}
+
+@test "a recording of version 3 opens, and its weights add up as they do for perf" {
+	cp "$TOP/tests/host/recordings/v3-plain.data" perf.data
+	pmcount report --json >report.json
+	assert_equal "$(jq -c '[.file.format_version, .file.complete, .sampling, .warnings]' report.json)" \
+		'[3,true,"independent",[]]'
+	assert_equal "$(jq -c '.totals | [.samples, .counts[], (.throttled_ns / 1000 | round)]' report.json)" \
+		'[21,10106348,10106348,10791]'
+	for version in 6.1 latest; do
+		host_perf "$version" script -i perf.data -F period,event >samples
+		assert_equal "$(jq -c '[.events[].sampled]' report.json)" \
+			"[$(grep cycles samples | sum 1),$(grep instructions samples | sum 1)]"
 	done
 }
 
