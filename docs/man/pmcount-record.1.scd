@@ -245,7 +245,7 @@ one only if it is still running up to half a second after it was mapped.
 
 As each file is closed, the programs and libraries that may have samples, and the kernel's symbols, are
 copied into perf's build-id cache unless they are there. perf then finds them after a rebuild or an
-upgrade. One that has been deleted, or is in another root, is copied as soon as it is seen; under *-a*
+upgrade, but for one that both ended and was replaced before that. One that has been deleted, or is in another root, is copied as soon as it is seen; under *-a*
 and *-C*, one that was running already must still be running at the end. A deleted library takes
 CAP_SYS_ADMIN. The cache is _~/.debug_, or buildid.dir of *perf-config*(1), and is used only if it and
 the home directory are the user's own. *perf-buildid-cache*(1) empties it.

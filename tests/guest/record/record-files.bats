@@ -235,6 +235,9 @@ served() {
 	fresh
 	guest "$CACHING -e cycles:u --switch-output -- sh -c './prog plain; kill -USR2 \$PPID; sleep 1; rm prog'"
 	served "$(guest 'ls perf.data.* | head -1')"
+	fresh
+	run -0 guest "$CACHING -e cycles:u -- sh -c './prog plain; rm prog'"
+	assert_line 'pmcount: /share/prog was replaced or removed during the recording, so it lacks symbols'
 }
 
 @test "the cache takes only what may have samples, once, and only in the user's own home" {

@@ -50,17 +50,24 @@ static bool is_here(const struct perfdata_mmap2 *map, const char *name)
 	return fd < 0 ? errno != ENOENT : !close(fd);
 }
 
-/* "//anon" is no file, and the kernel marks one that has no name any more. */
-static void hint(const struct perfdata_mmap2 *map, const char *name)
+/*
+ * Name the first file that perf will not find, which @was_here when it was mapped or else never.
+ * "//anon" is no file, and the kernel marks one that has no name any more.
+ */
+static void hint(const struct perfdata_mmap2 *map, const char *name, bool was_here)
 {
 	static atomic_bool said;
 
 	if (said || name[0] != '/' || name[1] == '/' || strstr(name, " (deleted)") ||
 	    is_here(map, name) || atomic_exchange(&said, true))
 		return;
-	notice("process %u has mapped a %s that is not the one here, as in a container: for its symbols, give perf --symfs with that process's root%s",
-	       map->pid, name,
-	       has_id(map) ? ", or run 'perf buildid-cache --add' on the file" : "");
+	if (was_here)
+		notice("%s was replaced or removed during the recording, so it lacks symbols",
+		       name);
+	else
+		notice("process %u has mapped a %s that is not the one here, as in a container: for its symbols, give perf --symfs with that process's root%s",
+		       map->pid, name,
+		       has_id(map) ? ", or run 'perf buildid-cache --add' on the file" : "");
 }
 
 static struct table_entry *get_entry(struct build_id_table *table, const struct perfdata_mmap2 *map,
@@ -91,7 +98,7 @@ static bool settle_at_once(const struct perfdata_mmap2 *map, const char *name)
 	if (is_here(map, name))
 		return false;
 	if (!build_id_cache_add(map, name))
-		hint(map, name);
+		hint(map, name, false);
 	return true;
 }
 
@@ -104,7 +111,7 @@ static void add_mapping(struct build_id_table *table, const struct perfdata_mmap
 
 	if (!has_id(map)) {
 		if (!(map->header.misc & PERF_RECORD_MISC_MMAP_DATA))
-			hint(map, name);
+			hint(map, name, false);
 		return;
 	}
 	if (map->pid == KERNEL_PID && !strncmp(name, KERNEL_DSO, strlen(KERNEL_DSO)))
@@ -190,7 +197,7 @@ static void settle(const struct build_id_table *table, const struct table_entry 
 			return;
 	}
 	if (wanted)
-		hint(wanted, entry->name);
+		hint(wanted, entry->name, entry->mapped_in_run || !table->on_cpus);
 }
 
 void build_id_table_finish(struct build_id_table *table)
