@@ -73,13 +73,13 @@ two_runs() {
 
 @test "independent samples put each event in its own phase, within their errors" {
 	limit_rate 2000
-	fetch "pmcount record -e cycles:u,page-faults -- \
-		phases mark=load faults=10000 mark=wait wait=100 mark=solve loop=100000000"
+	fetch "pmcount record -e cycles,page-faults -- \
+		phases mark=load faults=10000 mark=wait wait=100 mark=solve loop=100000000 mark=end"
 	report --marks truth
 	expect '.sampling == "independent" and .warnings == [] and .totals.accuracy == "exact"'
 	expect '.marks[1] | .errors[1] as $error | $error < 1000 and (.counts[1] | within(10000; 4 * $error))'
 	expect '.marks[3] | .errors[0] as $error | $error < 15e6 and (.counts[0] | within(1e8; 4 * $error))'
-	expect '.marks[3].counts[1] < 200 and .marks[1].ratios[0] > 100 * .marks[3].ratios[0]'
+	expect '.marks[3].counts[1] == 0 and .marks[3].ratios[0] == 0 and .marks[1].ratios[0] > 1e-4'
 	expect '([.marks[].throttled_ns] | add) / .totals.throttled_ns | within(1; 0.05)'
 	expect '.marks[2].throttled_ns < 20e6'
 	run -0 pmcount report --marks truth
