@@ -128,7 +128,7 @@ void pmcount_period_adjust(struct pmcount_period *period, u64 interval,
 	if (period->distribution == PMCOUNT_PERIOD_WIDE) {
 		period->mean = fit_budget(period, measure(&period->adjusted, progress, interval));
 		leap = is_leap(mean, period->mean);
-		period->leapt = leap && period->mean > mean;
+		period->leapt = leap && period->mean > mean && !period->adjusted.time;
 	} else {
 		period->mean = mean > least ? max(mean, period->least) : period->least;
 		leap = is_leap(least, period->least);
@@ -136,8 +136,14 @@ void pmcount_period_adjust(struct pmcount_period *period, u64 interval,
 	period->backoff /= 2;
 	period->mean = max(period->mean, period->backoff);
 
-	/* After a leap in the rate, part of what was measured is out of date. Look again soon. */
-	period->adjust_every = leap ? 2 : min_t(u32, 2 * period->adjust_every, MAX_ADJUST_EVERY);
+	/*
+	 * After a leap in the rate, part of what was measured is out of date, so look again soon.
+	 * Over a short stretch, a leap may be just a program's next burst.
+	 */
+	if (period->adjust_every < MAX_ADJUST_EVERY)
+		period->adjust_every *= 2;
+	else if (leap)
+		period->adjust_every = 2;
 	period->until_adjust = period->adjust_every;
 	period->adjusted = *progress;
 	if (period->wanted || period->mean > period->least)

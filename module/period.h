@@ -37,7 +37,7 @@ struct pmcount_progress {
  * @seed: of the random numbers
  * @distribution: of the periods
  * @wanted: the time between samples that @least is to give; 0 if it is fixed
- * @leapt: @mean has just grown a great deal
+ * @leapt: @mean has just grown from its first guess by a great deal
  * @until_adjust: overflows before the rate is next measured
  * @adjust_every: where @until_adjust began
  * @adjust_by: when to measure it if overflows are rarer than they should be

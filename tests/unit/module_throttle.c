@@ -263,14 +263,15 @@ static void parking_for_unmeasured_tasks_favours_no_part_of_a_turn(void **state)
 }
 
 /*
- * Two phases count as many events each, and one takes four times as long. Like hardware, the
+ * Two phases count as many events each, and one takes up to 64 times as long. Like hardware, the
  * simulation has loaded the next period before an overflow is handled.
  */
 static void weights_follow_the_counts_of_phases_under_any_budget(void **state)
 {
 	for (int i = 0; i < 100; i++) {
 		struct pmcount_config config = independent;
-		u64 phase = 1000 + spread(24), weights[2] = {}, means[2], lengths[2];
+		u64 phase = 1000 + spread(24), slower = spread(6) - 1, weights[2] = {}, means[2],
+		    lengths[2];
 
 		config.frequency = below(2) ? 4000 : 0;
 		config.max_rate = below(2) ? 500 + spread(14) : 0;
@@ -285,7 +286,7 @@ static void weights_follow_the_counts_of_phases_under_any_budget(void **state)
 			run.count += lengths[n % 2];
 			rest = run.count % (2 * phase);
 			slow = run.count / (2 * phase) * phase + (rest > phase ? rest - phase : 0);
-			run.now = run.count + 3 * slow;
+			run.now = run.count + slower * slow;
 			weights[rest > phase] += means[n % 2];
 			overflow(means[n % 2], 0);
 			means[n % 2] = run.period.mean;
