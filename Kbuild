@@ -2,9 +2,9 @@
 
 obj-m := pmcount.o
 pmcount-y := $(addprefix module/, account.o callchain.o descriptor.o device.o event.o group.o \
-	hotplug.o limit.o main.o neighbour.o pause.o period.o pmu.o record.o release.o ring.o room.o \
+	hotplug.o limit.o main.o neighbour.o offcpu.o pause.o period.o pmu.o record.o release.o ring.o room.o \
 	sample.o sampler.o sched.o session.o sideband.o snapshot.o switch.o target.o task.o \
-	throttle.o totals.o user.o)
+	throttle.o totals.o user.o waiters.o)
 pmcount-$(CONFIG_CGROUP_PERF) += module/cgroup.o
 
 pmcount-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opening and closing accounts. */
 #include <linux/sched.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 
 #include "account.h"
+#include "offcpu.h"
 
 /* A context switch may add or delete all of a thread's events, with interrupts off. */
 #define MAX_EVENTS_ON_TASK 512
@@ -140,6 +142,14 @@ static u64 new_id(struct pmcount_session *session)
 	return atomic64_inc_return(&session->threads) << 1 | 1;
 }
 
+/* Its thread begins to be counted, or ceases to be. */
+void pmcount_account_enable(struct pmcount_account *account, bool enabled)
+{
+	if (account->enabled != enabled)
+		pmcount_off_cpu_count_life(account, enabled);
+	WRITE_ONCE(account->enabled, enabled);
+}
+
 /* Takes @account over, also if it fails. @parent may be NULL. Not in NMI or the scheduler. */
 static int insert(struct pmcount_account *account, struct pmcount_group *group,
 		  struct task_struct *task, const struct pmcount_account *parent)
@@ -171,7 +181,8 @@ static int insert(struct pmcount_account *account, struct pmcount_group *group,
 			err = -ESRCH;
 		} else {
 			/* Under the lock, since @parent may itself be just opening. */
-			WRITE_ONCE(account->enabled, parent ? parent->enabled : !on_exec);
+			if (parent ? parent->enabled : !on_exec)
+				pmcount_account_enable(account, true);
 		}
 	}
 	raw_spin_unlock_irqrestore(&accounts_lock, flags);
@@ -271,6 +282,19 @@ void pmcount_accounts_free(struct pmcount_group *group)
 	}
 }
 
+static void describe_off_cpu(const struct pmcount_account *account,
+			     struct pmcount_thread_record *record)
+{
+	const struct pmcount_session *session = account->group->session;
+	u64 wait_time = account->wait_time;
+
+	if (account->task && account->enabled)
+		record->values[session->off_cpu.member] =
+			pmcount_off_cpu_read(account, local_clock(), &wait_time);
+	record->values[session->config.nr_members] =
+		account->task && IS_ENABLED(CONFIG_SCHED_INFO) ? wait_time : U64_MAX;
+}
+
 /* Fill in the body of @record from what was last credited, and add to its flags. */
 void pmcount_account_describe(const struct pmcount_account *account,
 			      struct pmcount_thread_record *record)
@@ -278,6 +302,8 @@ void pmcount_account_describe(const struct pmcount_account *account,
 	const struct pmcount_session *session = account->group->session;
 
 	memcpy(record->values, account->values, session->config.nr_members * sizeof(u64));
+	if (session->off_cpu.member >= 0)
+		describe_off_cpu(account, record);
 	record->run_time = account->time;
 	record->header.flags |= READ_ONCE(session->record_flags);
 	record->who = (struct pmcount_who){ .id = account->who.id };

@@ -24,6 +24,10 @@
  * @throttled: sampling has been throttled since then
  * @cpu: where it last ran
  * @time: how long it had run when it was last credited
+ * @credited_at: when that was
+ * @born: for offcpu-time: how long the session had run when the thread began to be counted
+ * @wait_time: the part of that member in which it waited for a CPU
+ * @run_delay: the scheduler's sum of such waits, when the thread last came to run
  * @period_left: how far it is from its trigger's next sample; 0 if that is not decided
  * @sampled_at: its running time at its latest sample, under freeze
  * @starts: the session's, at that sample
@@ -52,6 +56,10 @@ struct pmcount_account {
 	bool throttled;
 	int cpu;
 	u64 time;
+	u64 credited_at;
+	u64 born;
+	u64 wait_time;
+	u64 run_delay;
 	u64 period_left;
 	u64 sampled_at;
 	u32 starts;
@@ -110,6 +118,7 @@ static __always_inline bool pmcount_account_may_observe(const struct pmcount_acc
 }
 
 void pmcount_account_identify(struct pmcount_account *account, struct task_struct *task);
+void pmcount_account_enable(struct pmcount_account *account, bool enabled);
 int pmcount_account_open(struct pmcount_group *group, struct task_struct *task);
 struct pmcount_account *pmcount_account_open_cpu(struct pmcount_group *group, int cpu);
 void pmcount_account_inherit(const struct pmcount_account *parent, struct task_struct *child);
@@ -118,9 +127,11 @@ void pmcount_accounts_close(struct pmcount_group *group);
 void pmcount_accounts_free(struct pmcount_group *group);
 void pmcount_accounts_exit(void);
 
-static inline u32 pmcount_thread_record_size(const struct pmcount_config *config)
+static inline u32 pmcount_thread_record_size(const struct pmcount_session *session)
 {
-	return sizeof(struct pmcount_thread_record) + config->nr_members * sizeof(u64);
+	u32 words = session->config.nr_members + (session->off_cpu.member >= 0);
+
+	return sizeof(struct pmcount_thread_record) + words * sizeof(u64);
 }
 
 void pmcount_account_describe(const struct pmcount_account *account,

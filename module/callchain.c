@@ -127,20 +127,22 @@ static void capture_kernel(struct pmcount_callchain *chain, struct pt_regs *regs
 }
 #endif
 
-static void capture_user(struct pmcount_callchain *chain, struct pt_regs *regs)
+static void capture_user(struct pmcount_callchain *chain, struct task_struct *task,
+			 struct pt_regs *regs)
 {
 	unsigned int room, found;
 
 	push(chain, instruction_pointer(regs));
 	room = min(chain->max_entries - chain->nr, chain->max_addresses - chain->nr_addresses);
 	/* One more than fits shows that the chain is cut short. */
-	found = pmcount_user_callers(regs, chain->ips + chain->nr, room + 1);
+	found = pmcount_user_callers(task, regs, chain->ips + chain->nr, room + 1);
 	chain->truncated = found > room;
 	chain->nr += min(found, room);
 }
 
+/* @task is the running one, or else @regs are its user registers and this may sleep. */
 void pmcount_callchain_capture(struct pmcount_callchain *chain, const struct perf_event_attr *attr,
-			       struct pt_regs *regs)
+			       struct task_struct *task, struct pt_regs *regs)
 {
 	chain->nr = 0;
 	chain->nr_addresses = 0;
@@ -150,5 +152,5 @@ void pmcount_callchain_capture(struct pmcount_callchain *chain, const struct per
 		capture_kernel(chain, regs);
 	regs = attr->exclude_callchain_user ? NULL : pmcount_user_regs(regs);
 	if (regs && push_marker(chain, PERF_CONTEXT_USER))
-		capture_user(chain, regs);
+		capture_user(chain, task, regs);
 }

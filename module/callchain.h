@@ -27,6 +27,6 @@ struct pmcount_callchain {
 struct pmcount_callchain *pmcount_callchain_alloc(const struct pmcount_config *config,
 						  const struct perf_event_attr *attr, int cpu);
 void pmcount_callchain_capture(struct pmcount_callchain *chain, const struct perf_event_attr *attr,
-			       struct pt_regs *regs);
+			       struct task_struct *task, struct pt_regs *regs);
 
 #endif

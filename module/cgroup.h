@@ -19,9 +19,15 @@ void pmcount_cgroups_free(struct pmcount_session *session);
 struct pmcount_account *pmcount_cgroup_account(const struct pmcount_cpu_group *cpu_group,
 					       struct task_struct *task);
 
-static inline u64 pmcount_cgroup_current_id(void)
+static inline u64 pmcount_cgroup_id(struct task_struct *task)
 {
-	return cgroup_id(pmcount_task_cgroup(current)->cgroup);
+	u64 id;
+
+	/* Turning preemption off is an RCU read lock that NMIs may take too. */
+	preempt_disable_notrace();
+	id = cgroup_id(pmcount_task_cgroup(task)->cgroup);
+	preempt_enable_notrace();
+	return id;
 }
 #else
 static inline int pmcount_cgroup_add(struct pmcount_session *session, struct file *descriptor)
@@ -49,10 +55,18 @@ static inline struct pmcount_account *pmcount_cgroup_account(
 	return NULL;
 }
 
-static inline u64 pmcount_cgroup_current_id(void)
+static inline u64 pmcount_cgroup_id(struct task_struct *task)
 {
 	return 0;
 }
 #endif
+
+/* What a group on a CPU counts for while @task runs; NULL if for nobody. */
+static inline struct pmcount_account *pmcount_account_on_cpu(
+	const struct pmcount_cpu_group *cpu_group, struct task_struct *task)
+{
+	return cpu_group->cgroup_accounts ? pmcount_cgroup_account(cpu_group, task) :
+					    cpu_group->cpu_account;
+}
 
 #endif

@@ -24,6 +24,7 @@
  * @seq: odd while the groups, or their accounts, are being changed
  * @neighbours: the perf core's events here
  * @sync: gets from the scheduler or an NMI to pmcount_sched_sync()
+ * @woken: gets from the scheduler into the thread that it has switched to
  * @call: gets there from another CPU that may not wait
  * @timer: ends a freeze, and takes kept groups off the PMU
  *
@@ -42,6 +43,7 @@ struct pmcount_cpu {
 	seqcount_t seq;
 	struct pmcount_neighbours neighbours;
 	struct irq_work sync;
+	struct irq_work woken;
 	call_single_data_t call;
 	struct timer_list timer;
 };

@@ -33,6 +33,8 @@ static enum pmcount_kind kind_of(const struct perf_event *core)
 		if (core->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
 		    core->attr.config == PERF_COUNT_SW_TASK_CLOCK)
 			return PMCOUNT_KIND_CLOCK;
+		if (core->attr.config == PMCOUNT_SW_OFF_CPU)
+			return PMCOUNT_KIND_OFF_CPU;
 		return PMCOUNT_KIND_SYNCHRONOUS;
 	}
 	/* These are in the hardware context, and are not counters: they deliver buffered samples. */
@@ -214,6 +216,9 @@ int pmcount_descriptor_parse(struct file *file, const struct pmcount_config *con
 	err = copy_type(core, role, type);
 	if (!err && (role == PMCOUNT_ROLE_TRIGGER || (independent && core->attr.sample_period)))
 		err = parse_sampling(config, core, type);
+	if (!err && type->kind == PMCOUNT_KIND_OFF_CPU &&
+	    (role == PMCOUNT_ROLE_TRIGGER || (!on_task && !type->attr.sample_period)))
+		err = -EINVAL;
 	return err;
 }
 

@@ -20,6 +20,7 @@
 #include "snapshot.h"
 #include "target.h"
 #include "totals.h"
+#include "waiters.h"
 
 union argument {
 	struct pmcount_info info;
@@ -151,6 +152,13 @@ static int take_snapshot(struct pmcount_session *session, union argument *argume
 	return err;
 }
 
+static int sample_waiters(struct pmcount_session *session, union argument *argument)
+{
+	if (!reserved_is_zero(argument->snapshot))
+		return -EINVAL;
+	return pmcount_waiters_sample(session, &argument->snapshot);
+}
+
 static int get_clocks(struct pmcount_session *session, union argument *argument)
 {
 	local_irq_disable();
@@ -165,11 +173,16 @@ static const struct operation {
 	bool before_configure;
 	int (*run)(struct pmcount_session *session, union argument *argument);
 } operations[] = {
-	{ PMCOUNT_IOC_READ, false, read_totals },  { PMCOUNT_IOC_READ_CGROUP, false, read_cgroup },
-	{ PMCOUNT_IOC_START, false, start },	   { PMCOUNT_IOC_PAUSE, false, pause },
-	{ PMCOUNT_IOC_CLOCKS, false, get_clocks }, { PMCOUNT_IOC_SNAPSHOT, false, take_snapshot },
-	{ PMCOUNT_IOC_ATTACH, false, attach },	   { PMCOUNT_IOC_CONFIGURE, true, configure },
+	{ PMCOUNT_IOC_READ, false, read_totals },
+	{ PMCOUNT_IOC_READ_CGROUP, false, read_cgroup },
+	{ PMCOUNT_IOC_START, false, start },
+	{ PMCOUNT_IOC_PAUSE, false, pause },
+	{ PMCOUNT_IOC_CLOCKS, false, get_clocks },
+	{ PMCOUNT_IOC_SNAPSHOT, false, take_snapshot },
+	{ PMCOUNT_IOC_ATTACH, false, attach },
+	{ PMCOUNT_IOC_CONFIGURE, true, configure },
 	{ PMCOUNT_IOC_INFO, true, get_info },
+	{ PMCOUNT_IOC_SAMPLE_WAITERS, false, sample_waiters },
 };
 
 static long run_operation(struct pmcount_session *session, const struct operation *operation,

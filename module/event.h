@@ -21,6 +21,7 @@ enum pmcount_kind {
 	PMCOUNT_KIND_HARDWARE,
 	PMCOUNT_KIND_CLOCK,
 	PMCOUNT_KIND_SYNCHRONOUS, /* a software event that overflows in the code that it counts */
+	PMCOUNT_KIND_OFF_CPU,	  /* offcpu-time, which has no perf event */
 };
 
 /**

@@ -70,12 +70,18 @@ static int create_event(struct pmcount_cpu_group *cpu_group, const struct pmcoun
 	int err;
 
 	/* The role is filled already, by the event for this type of core. */
-	if (event->core)
+	if (event->type)
 		return 0;
 	if (type->attr.sample_period) {
 		sampler = pmcount_sampler_alloc(cpu_group, type);
 		if (!sampler)
 			return -ENOMEM;
+	}
+	if (type->kind == PMCOUNT_KIND_OFF_CPU) {
+		event->type = type;
+		member->sampler = sampler;
+		cpu_group->off_cpu = true;
+		return 0;
 	}
 	err = pmcount_event_create(event, type, cpu_group->cpu, cpu_group->group->handler, sampler);
 	if (err || !event->core) {

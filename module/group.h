@@ -54,6 +54,8 @@ struct pmcount_member {
  * @facts: what decided it
  * @steps: what is left to do for it, during a change
  * @switches: to measured threads, since a trigger last looked
+ * @wait_weight: of the sample that is due for the wait which has just ended, or 0
+ * @off_cpu: a member is offcpu-time
  * @listed: it is in the CPU's list
  * @reload: a sampler may be parked or stopped, so a switch must go through sched.c; set in NMI
  * @pmu: the hardware events'; NULL if there are none
@@ -88,6 +90,8 @@ struct pmcount_cpu_group {
 	unsigned int facts;
 	unsigned int steps;
 	u32 switches;
+	u64 wait_weight;
+	bool off_cpu;
 	bool listed;
 	bool reload;
 	struct pmu *pmu;

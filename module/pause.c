@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Starting and pausing. A paused session keeps its counters, and they count for nobody. */
+#include "offcpu.h"
 #include "pause.h"
 #include "record.h"
 #include "sched.h"
@@ -36,6 +37,7 @@ void pmcount_set_paused(struct pmcount_session *session, bool paused)
 		return;
 	if (!paused)
 		WRITE_ONCE(session->starts, session->starts + 1);
+	pmcount_off_cpu_set_paused(session, paused);
 	WRITE_ONCE(session->paused, paused);
 	/* Pairs with the barrier in list_group(). */
 	smp_mb();

@@ -121,40 +121,51 @@ static u16 end_frozen_interval(struct pmcount_session_cpu *out, struct pmcount_a
 	return gap ? PMCOUNT_RECORD_F_GAP : 0;
 }
 
-/* The optional fields, and what freeze has to say of the sample. */
-static noinline void write_fields(struct pmcount_sampler *sampler, struct pmcount_sample *sample,
-				  u64 *field, struct pt_regs *regs, u64 cheap_time)
+/* Write a sample's optional fields from @field on, and add to the flags in its @header. */
+void pmcount_record_fields(const struct pmcount_moment *moment, struct pmcount_record *header,
+			   u64 *field)
 {
-	struct pmcount_cpu_group *cpu_group = sampler->cpu_group;
-	const struct pmcount_config *config = &cpu_group->session->config;
+	const struct pmcount_sampler *sampler = moment->sampler;
 	const struct perf_event_attr *attr = &sampler->member->event.type->attr;
-	const struct pmcount_callchain *chain = sampler->callchain;
-	bool freeze = config->throttle == PMCOUNT_THROTTLE_FREEZE;
-	struct pmcount_account *account = cpu_group->account;
+	u64 fields = sampler->cpu_group->session->config.fields;
+	const struct pmcount_callchain *chain = moment->chain;
 
-	if (freeze || (config->fields & PMCOUNT_FIELD_RUN_TIME)) {
-		u64 time = account->time + pmcount_uncredited_time(cpu_group);
-
-		if (freeze)
-			sample->header.flags |= end_frozen_interval(cpu_group->out, account, time);
-		if (config->fields & PMCOUNT_FIELD_RUN_TIME)
-			*field++ = time;
-	}
-	if (config->fields & PMCOUNT_FIELD_CHEAP_TIME)
-		*field++ = cheap_time;
-	if (config->fields & PMCOUNT_FIELD_PERIOD)
+	if (fields & PMCOUNT_FIELD_RUN_TIME)
+		*field++ = moment->run_time;
+	if (fields & PMCOUNT_FIELD_CHEAP_TIME)
+		*field++ = moment->cheap_time;
+	if (fields & PMCOUNT_FIELD_PERIOD)
 		*field++ = sampler->period.mean;
-	if (config->fields & PMCOUNT_FIELD_CGROUP)
-		*field++ = pmcount_cgroup_current_id();
-	if (config->fields & PMCOUNT_FIELD_REGS_USER)
-		field = pmcount_user_write_regs(field, regs, attr->sample_regs_user);
-	if (config->fields & PMCOUNT_FIELD_STACK_USER)
-		field = pmcount_user_write_stack(field, regs, attr->sample_stack_user);
+	if (fields & PMCOUNT_FIELD_CGROUP)
+		*field++ = pmcount_cgroup_id(moment->task);
+	if (fields & PMCOUNT_FIELD_REGS_USER)
+		field = pmcount_user_write_regs(field, moment->regs, attr->sample_regs_user);
+	if (fields & PMCOUNT_FIELD_STACK_USER)
+		field = pmcount_user_write_stack(field, moment->task, moment->regs,
+						 attr->sample_stack_user);
 	if (chain) {
-		sample->header.flags |= chain->truncated ? PMCOUNT_RECORD_F_TRUNCATED : 0;
+		header->flags |= chain->truncated ? PMCOUNT_RECORD_F_TRUNCATED : 0;
 		*field++ = chain->nr;
 		memcpy(field, chain->ips, chain->nr * sizeof(u64));
 	}
+}
+
+/* The optional fields of the running task's sample, and what freeze has to say of it. */
+static noinline void write_fields(struct pmcount_sampler *sampler, struct pmcount_record *header,
+				  u64 *field, struct pt_regs *regs, u64 cheap_time)
+{
+	struct pmcount_cpu_group *cpu_group = sampler->cpu_group;
+	const struct pmcount_session *session = cpu_group->session;
+	struct pmcount_account *account = cpu_group->account;
+	struct pmcount_moment moment = {
+		sampler, current, regs, sampler->callchain, 0, cheap_time
+	};
+
+	if (session->budget.freeze || (session->config.fields & PMCOUNT_FIELD_RUN_TIME))
+		moment.run_time = account->time + pmcount_uncredited_time(cpu_group);
+	if (session->budget.freeze)
+		header->flags |= end_frozen_interval(cpu_group->out, account, moment.run_time);
+	pmcount_record_fields(&moment, header, field);
 }
 
 static noinline void write_clocks(struct pmcount_session_cpu *out, u64 now)
@@ -189,7 +200,7 @@ bool pmcount_record_sample(struct pmcount_sampler *sampler, struct pt_regs *regs
 		cheap_time = local_clock();
 	}
 	if (sampler->callchain) {
-		pmcount_callchain_capture(sampler->callchain, &event->type->attr, regs);
+		pmcount_callchain_capture(sampler->callchain, &event->type->attr, current, regs);
 		size += sampler->callchain->nr * sizeof(u64);
 	}
 
@@ -218,7 +229,7 @@ bool pmcount_record_sample(struct pmcount_sampler *sampler, struct pt_regs *regs
 	sample->who = account->who;
 	locate(sample, event, regs);
 	if (session->config.fields || session->budget.freeze)
-		write_fields(sampler, sample, fields, regs, cheap_time);
+		write_fields(sampler, &sample->header, fields, regs, cheap_time);
 	WRITE_ONCE(out->samples, out->samples + 1);
 	return true;
 }
@@ -246,7 +257,7 @@ void pmcount_record_thread_end(struct pmcount_account *account, u16 flags)
 	}
 
 	record = pmcount_ring_reserve(&out->ring, PMCOUNT_RECORD_THREAD_END,
-				      pmcount_thread_record_size(&session->config), now);
+				      pmcount_thread_record_size(session), now);
 	if (record) {
 		if (session->budget.freeze)
 			flags |= end_frozen_interval(out, account, account->time);

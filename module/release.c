@@ -23,8 +23,7 @@ static void free_session(struct work_struct *work)
 		pmcount_accounts_free(group);
 		pmcount_group_free(group);
 	}
-	if (session->follows_tasks)
-		pmcount_tasks_unfollow();
+	pmcount_tasks_unfollow(session);
 	pmcount_cgroups_free(session);
 	pmcount_session_free(session);
 }
@@ -38,6 +37,7 @@ void pmcount_release(struct pmcount_session *session)
 		pmcount_accounts_close(group);
 		pmcount_sched_remove(group);
 	}
+	pmcount_tasks_watch_waits(session, false);
 	INIT_RCU_WORK(&session->free, free_session);
 	queue_rcu_work(free_queue, &session->free);
 }

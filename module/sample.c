@@ -4,6 +4,8 @@
  * nothing. It may interrupt a context switch or another writer of the same ring, and may run
  * until a grace period after the session's release.
  */
+#include <asm/irq_regs.h>
+
 #include "cgroup.h"
 #include "clock.h"
 #include "cpu.h"
@@ -75,8 +77,7 @@ static __always_inline bool may_sample(const struct pmcount_cpu_group *cpu_group
 				       const struct pmcount_account *account)
 {
 	if (!account->task)
-		return !cpu_group->cgroup_accounts ||
-		       pmcount_cgroup_account(cpu_group, current) == account;
+		return pmcount_account_on_cpu(cpu_group, current) == account;
 	return likely(account->task == current) && pmcount_account_may_observe(account);
 }
 
@@ -100,6 +101,15 @@ static noinline void note_stop(struct pmcount_sampler *sampler, u64 limit)
 	sampler->stopped_at = local_clock();
 	WRITE_ONCE(sampler->cpu_group->reload, true);
 	pmcount_cpu_sync_soon();
+}
+
+/* The caller holds the ring. Returns the sample's time. */
+static __always_inline u64 begin_sample(struct pmcount_session_cpu *out,
+					struct pmcount_account *account, u64 now)
+{
+	if (unlikely(account->pid != current->pid))
+		pmcount_account_identify(account, current);
+	return pmcount_clock_stamp(out, now);
 }
 
 static __always_inline void handle(struct pmcount_sampler *sampler, struct pt_regs *regs)
@@ -127,11 +137,8 @@ static __always_inline void handle(struct pmcount_sampler *sampler, struct pt_re
 
 	writes = may_sample(cpu_group, account) && pmcount_ring_enter(&out->ring);
 	now = pmcount_clock_now(session);
-	if (likely(writes)) {
-		now = pmcount_clock_stamp(out, now);
-		if (unlikely(account->pid != current->pid))
-			pmcount_account_identify(account, current);
-	}
+	if (likely(writes))
+		now = begin_sample(out, account, now);
 	if (unlikely(missed || limit ||
 		     !pmcount_throttle_pass(&sampler->throttle, &sampler->period, &session->budget,
 					    now)))
@@ -165,4 +172,27 @@ void notrace pmcount_overflow(struct perf_event *core, struct perf_sample_data *
 		handle(sampler, regs);
 	if (unlikely(synchronous))
 		local_irq_restore(flags);
+}
+
+/* Take the samples of offcpu-time that the latest context switch has asked for. */
+void pmcount_sample_woken(struct irq_work *work)
+{
+	struct pmcount_cpu_group *cpu_group = this_cpu_read(pmcount_cpus.groups);
+	struct pt_regs *regs = get_irq_regs();
+
+	for (; cpu_group; cpu_group = cpu_group->next) {
+		struct pmcount_session *session = cpu_group->session;
+		struct pmcount_account *account = cpu_group->account;
+		struct pmcount_session_cpu *out = cpu_group->out;
+		u64 weight = cpu_group->wait_weight;
+
+		cpu_group->wait_weight = 0;
+		if (!weight || !regs || !account || !may_sample(cpu_group, account) ||
+		    !pmcount_ring_enter(&out->ring))
+			continue;
+		pmcount_record_sample(cpu_group->members[session->off_cpu.member].sampler, regs,
+				      weight,
+				      begin_sample(out, account, pmcount_clock_now(session)));
+		pmcount_ring_leave(&out->ring);
+	}
 }

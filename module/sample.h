@@ -5,5 +5,6 @@
 #include <linux/perf_event.h>
 
 void pmcount_overflow(struct perf_event *core, struct perf_sample_data *data, struct pt_regs *regs);
+void pmcount_sample_woken(struct irq_work *work);
 
 #endif

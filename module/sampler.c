@@ -25,7 +25,7 @@ static void init_period(struct pmcount_sampler *sampler, u64 first)
 	u32 wanted = budget->wanted;
 
 	if (sampler->kind != PMCOUNT_KIND_HARDWARE)
-		shortest = sampler->kind == PMCOUNT_KIND_CLOCK ? PMCOUNT_MIN_CLOCK_PERIOD : 1;
+		shortest = sampler->throttle.synchronous ? 1 : PMCOUNT_MIN_CLOCK_PERIOD;
 	if (budget->trigger) {
 		wanted = sampler->throttle.synchronous ? 0 : wanted;
 		distribution = wanted ? PMCOUNT_PERIOD_NARROW : PMCOUNT_PERIOD_FIXED;

@@ -19,7 +19,7 @@
  * @kind: the event's
  * @strays: overflows since the last account went
  * @frozen: it is parked until the tick after @frozen_at, since the kernel throttled it
- * @samples: since a trigger last looked at the number of switches
+ * @samples: since a trigger last looked at the number of switches, or offcpu-time at their rate
  * @weight: the mean of the period that is running
  * @next_weight: that of the period which hardware loads at the next overflow
  * @due: the hardware event's count at that overflow; 0 if it is not known

@@ -16,7 +16,9 @@
 
 #include "cgroup.h"
 #include "ledger.h"
+#include "offcpu.h"
 #include "room.h"
+#include "sample.h"
 #include "sampler.h"
 #include "sched.h"
 
@@ -331,7 +333,7 @@ static __always_inline void update_group(struct pmcount_cpu *cpu,
 					 struct change *change)
 {
 	const struct pmcount_session *session = cpu_group->session;
-	struct pmcount_account *next = cpu_group->incoming;
+	struct pmcount_account *next = cpu_group->incoming, *thread = NULL;
 	struct pmcount_decision decision;
 	unsigned int facts = 0;
 
@@ -339,9 +341,7 @@ static __always_inline void update_group(struct pmcount_cpu *cpu,
 	if (cpu_group->cpu_account) {
 		facts = cpu->online && !cpu->halted ? PMCOUNT_FACT_TARGET : 0;
 		if (facts)
-			next = cpu_group->cgroup_accounts ?
-				       pmcount_cgroup_account(cpu_group, task) :
-				       cpu_group->cpu_account;
+			next = pmcount_account_on_cpu(cpu_group, task);
 	} else {
 		/* A thread has its counters before its exec, or perf's flexible events would. */
 		if (next)
@@ -349,6 +349,7 @@ static __always_inline void update_group(struct pmcount_cpu *cpu,
 		else if (keep && READ_ONCE(session->keep_counters))
 			facts = PMCOUNT_FACT_MAY_KEEP;
 		next = next && next->enabled ? next : NULL;
+		thread = next;
 		pmcount_hand_over_sideband(cpu_group, next);
 	}
 	if (unlikely(READ_ONCE(session->paused)) && next) {
@@ -368,6 +369,8 @@ static __always_inline void update_group(struct pmcount_cpu *cpu,
 			  members_for(cpu_group, decision.steps, PMCOUNT_STEP_DEL_HARDWARE,
 				      PMCOUNT_STEP_DEL_SOFTWARE),
 			  change);
+	if (unlikely(cpu_group->off_cpu) && thread && change->switching)
+		pmcount_off_cpu_end_wait(cpu_group, thread, change->now);
 	cpu_group->switches += change->switching && next;
 	cpu_group->facts = facts;
 	cpu_group->state = decision.state;
@@ -471,13 +474,21 @@ static void sync_from_timer(struct timer_list *timer)
 	sync(false);
 }
 
+static void list_cpu_account(struct pmcount_cpu *cpu, struct pmcount_account *account)
+{
+	struct pmcount_cpu_group *cpu_group = per_cpu_ptr(account->cpus, account->cpu);
+
+	cpu_group->cpu_account = account;
+	if (cpu_group->out)
+		cpu_group->out->group = cpu_group;
+	list_group(cpu, cpu_group);
+}
+
 static void add_this_cpu(void *info)
 {
 	struct pmcount_account *account = info;
-	struct pmcount_cpu_group *cpu_group = this_cpu_ptr(account->cpus);
 
-	cpu_group->cpu_account = account;
-	list_group(this_cpu_ptr(&pmcount_cpus), cpu_group);
+	list_cpu_account(this_cpu_ptr(&pmcount_cpus), account);
 	sync(true);
 }
 
@@ -491,8 +502,7 @@ void pmcount_sched_add_cpu(struct pmcount_account *account)
 	if (smp_call_function_single(account->cpu, add_this_cpu, account, true)) {
 		/* It has just gone offline. */
 		mutex_lock(&offline_lock);
-		cpu_group->cpu_account = account;
-		list_group(per_cpu_ptr(&pmcount_cpus, account->cpu), cpu_group);
+		list_cpu_account(per_cpu_ptr(&pmcount_cpus, account->cpu), account);
 		mutex_unlock(&offline_lock);
 	}
 	cpus_read_unlock();
@@ -573,6 +583,7 @@ void __init pmcount_sched_init(void)
 		cpu->neighbours.generation = U64_MAX;
 		cpu->neighbours.oldest_pinned = PMCOUNT_NO_EVENT;
 		cpu->sync = IRQ_WORK_INIT_HARD(sync_from_irq_work);
+		cpu->woken = IRQ_WORK_INIT_HARD(pmcount_sample_woken);
 		cpu->call.func = pmcount_sched_sync;
 		timer_setup(&cpu->timer, sync_from_timer, TIMER_PINNED);
 	}
@@ -588,6 +599,7 @@ void pmcount_sched_exit(void)
 	synchronize_rcu();
 	for_each_possible_cpu(i) {
 		irq_work_sync(per_cpu_ptr(&pmcount_cpus.sync, i));
+		irq_work_sync(per_cpu_ptr(&pmcount_cpus.woken, i));
 		timer_delete_sync(per_cpu_ptr(&pmcount_cpus.timer, i));
 	}
 }

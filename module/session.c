@@ -28,6 +28,7 @@ static void free_cpus(struct pmcount_session *session)
 void pmcount_session_free(struct pmcount_session *session)
 {
 	free_cpus(session);
+	kvfree(session->off_cpu.left_at);
 	pmcount_charge_exit(&session->charge);
 	if (session->ns)
 		put_pid_ns(session->ns);
@@ -49,6 +50,8 @@ struct pmcount_session *pmcount_session_create(struct file *file, void (*reclaim
 	}
 	session->paused = true;
 	session->file = file;
+	session->off_cpu.member = -1;
+	raw_spin_lock_init(&session->off_cpu.lock);
 	mutex_init(&session->lock);
 	INIT_LIST_HEAD(&session->groups);
 	init_waitqueue_head(&session->wait);

@@ -41,10 +41,11 @@ struct pmcount_throttling {
  * @clocks_due: when the two clocks are next to be paired
  * @skipped: overflows that made no sample
  * @session: the owner
+ * @group: in a session on CPUs, the one that counts this CPU
  * @sideband: hears of the measured threads' mappings and names, if the user has asked for that
  * @sideband_group: the latest group to have had an account here
  *
- * Only this CPU writes here: the last two with interrupts off, and the rest between
+ * Only this CPU writes here: the last three with interrupts off, and the rest between
  * pmcount_ring_enter() and pmcount_ring_leave(). Others may read the statistics.
  */
 struct pmcount_session_cpu {
@@ -55,8 +56,39 @@ struct pmcount_session_cpu {
 	u64 clocks_due;
 	local64_t skipped;
 	struct pmcount_session *session;
+	struct pmcount_cpu_group *group;
 	struct pmcount_event sideband;
 	const struct pmcount_cpu_group *sideband_group;
+};
+
+/**
+ * struct pmcount_off_cpu - what a session needs for offcpu-time; times are the scheduler's
+ * @member: which one that is, or -1
+ * @origin: when the session would have begun if it had never paused
+ * @paused_at: how long it had run by this pause; U64_MAX while it runs
+ * @reported_at: waits up to here have been sampled, or fell in a pause
+ * @lock: guards the next two
+ * @nr_alive: threads that are being counted
+ * @lives: how long the session had run at each thread's end, less the same at each one's start
+ * @total: the most that was read; under the session's lock
+ * @samples: taken of waits that had not ended
+ * @reported: their weights
+ * @left_at: in a session on CPUs, when each thread last left one, by its id
+ * @watching: the probe that fills that in is registered
+ */
+struct pmcount_off_cpu {
+	int member;
+	u64 origin;
+	u64 paused_at;
+	u64 reported_at;
+	raw_spinlock_t lock;
+	u64 nr_alive;
+	u64 lives;
+	u64 total;
+	atomic64_t samples;
+	atomic64_t reported;
+	u64 *left_at;
+	bool watching;
 };
 
 /**
@@ -66,6 +98,7 @@ struct pmcount_session_cpu {
  * @cgroups: NULL unless some were added
  * @nr_cgroups: how many
  * @budget: how often a CPU may be sampled
+ * @off_cpu: for that member
  * @sampler_kind: of the first event that samples, and so of every trigger; PMCOUNT_KIND_OTHER
  *	until one is attached
  * @rank: the id of its first descriptor. Counters go to the lower rank.
@@ -95,6 +128,7 @@ struct pmcount_session {
 	struct pmcount_cgroups *cgroups;
 	u32 nr_cgroups;
 	struct pmcount_budget budget;
+	struct pmcount_off_cpu off_cpu;
 	enum pmcount_kind sampler_kind;
 	u64 rank;
 	u16 record_flags;

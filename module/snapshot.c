@@ -41,7 +41,7 @@ static void write_record(struct snapshot *snapshot, int cpu)
 
 	snapshot->record->header = (struct pmcount_record){
 		.type = PMCOUNT_RECORD_SNAPSHOT,
-		.size = pmcount_thread_record_size(&session->config),
+		.size = pmcount_thread_record_size(session),
 		.flags = session->budget.freeze ? PMCOUNT_RECORD_F_GAP : 0,
 		.cpu = cpu,
 		.time = pmcount_clock_now(session),
@@ -83,10 +83,12 @@ static void try_account(struct snapshot *snapshot)
 	snapshot->done = !read_seqcount_retry(seq, begin) && READ_ONCE(account->cpu) == cpu;
 }
 
-/* A thread or a cgroup that has not run in the session gets no record. */
+/* A thread or a cgroup that has not run in the session gets no record, unless its wait counts. */
 static bool has_run(const struct pmcount_account *account)
 {
 	if (!account->task && !account->group->session->nr_cgroups)
+		return true;
+	if (account->enabled && account->group->session->off_cpu.member >= 0)
 		return true;
 	return READ_ONCE(account->time) || READ_ONCE(account->ran_paused) ||
 	       READ_ONCE(per_cpu_ptr(account->cpus, READ_ONCE(account->cpu))->account) == account;
@@ -97,7 +99,7 @@ static int add_account(struct snapshot *snapshot)
 	unsigned int tries;
 
 	snapshot->record = snapshot->records + snapshot->size;
-	snapshot->size += pmcount_thread_record_size(&snapshot->session->config);
+	snapshot->size += pmcount_thread_record_size(snapshot->session);
 	snapshot->done = snapshot->size > snapshot->capacity;
 	for (tries = 0; !snapshot->done && tries < MAX_TRIES; tries++)
 		try_account(snapshot);

@@ -4,6 +4,7 @@
  * queue's lock, so the usual ones are dealt with at once and the others left to sched.c.
  */
 #include "ledger.h"
+#include "offcpu.h"
 #include "sched.h"
 #include "switch.h"
 
@@ -49,6 +50,8 @@ static noinline void switch_only_group(struct pmcount_cpu *cpu, struct task_stru
 	reload = READ_ONCE(cpu_group->reload);
 	if (likely(!reload)) {
 		pmcount_hand_over(cpu_group, account, local_clock());
+		if (unlikely(cpu_group->off_cpu) && account)
+			pmcount_off_cpu_end_wait(cpu_group, account, cpu_group->since);
 		pmcount_hand_over_sideband(cpu_group, account);
 		cpu_group->switches += !!account;
 		cpu_group->state = account ? PMCOUNT_COUNTING : PMCOUNT_KEPT;

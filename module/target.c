@@ -7,6 +7,7 @@
 #include "cgroup.h"
 #include "descriptor.h"
 #include "neighbour.h"
+#include "offcpu.h"
 #include "sample.h"
 #include "sched.h"
 #include "target.h"
@@ -18,6 +19,7 @@
  * @task: the target, or NULL
  * @cpu: the target, or -1
  * @sampler_kind: the session's, or this request's if it brings the first event that samples
+ * @off_cpu_member: which one is offcpu-time, or -1
  * @count: of @files that are filled in
  * @nr_types: of @types
  * @files: the descriptors
@@ -28,6 +30,7 @@ struct request {
 	struct task_struct *task;
 	int cpu;
 	enum pmcount_kind sampler_kind;
+	int off_cpu_member;
 	unsigned int count;
 	unsigned int nr_types;
 	struct file *files[PMCOUNT_MAX_EVENT_TYPES];
@@ -53,6 +56,11 @@ static int check_consistent(struct request *request)
 		    (other->pmu == type->pmu || other->kind != PMCOUNT_KIND_HARDWARE ||
 		     type->kind != PMCOUNT_KIND_HARDWARE))
 			return -EINVAL;
+	}
+	if (type->kind == PMCOUNT_KIND_OFF_CPU) {
+		if (request->off_cpu_member >= 0)
+			return -EINVAL;
+		request->off_cpu_member = type->role;
 	}
 	if (type->attr.sample_period && !request->sampler_kind)
 		request->sampler_kind = type->kind;
@@ -144,14 +152,6 @@ static int parse(struct request *request, const struct pmcount_descriptor *descr
 	return 0;
 }
 
-static int follow_tasks(struct pmcount_session *session)
-{
-	int err = session->follows_tasks ? 0 : pmcount_tasks_follow();
-
-	session->follows_tasks = !err;
-	return err;
-}
-
 static int attach_task(struct request *request, struct pmcount_group *group)
 {
 	struct task_struct *task = request->task;
@@ -205,8 +205,11 @@ static int attach_cpu(struct request *request, struct pmcount_group *group)
 		err = pmcount_cgroups_open_accounts(cpu_group);
 	if (!err && has_pinned_neighbours(cpu_group))
 		WRITE_ONCE(group->watches_switches, true);
-	if (!err && (group->watches_switches || session->nr_cgroups))
-		err = follow_tasks(session);
+	if (!err &&
+	    (group->watches_switches || session->nr_cgroups || session->off_cpu.member >= 0))
+		err = pmcount_tasks_follow(session);
+	if (!err && session->off_cpu.member >= 0)
+		err = pmcount_off_cpu_init(session) ?: pmcount_tasks_watch_waits(session, true);
 	if (err)
 		return err;
 	account = pmcount_account_open_cpu(group, request->cpu);
@@ -222,7 +225,7 @@ static int attach_to_group(struct request *request, struct pmcount_group *group)
 		return attach_cpu(request, group);
 	if (request->session->nr_cgroups)
 		return -EXDEV;
-	return follow_tasks(request->session) ?: attach_task(request, group);
+	return pmcount_tasks_follow(request->session) ?: attach_task(request, group);
 }
 
 static int attach_to_new_group(struct request *request)
@@ -267,7 +270,7 @@ static int init_budget(struct request *request)
 	for_each_type(type, request) {
 		if (type->attr.sample_period)
 			__set_bit(type->role,
-				  type->kind == PMCOUNT_KIND_SYNCHRONOUS ? &synchronous : &limited);
+				  type->kind >= PMCOUNT_KIND_SYNCHRONOUS ? &synchronous : &limited);
 	}
 	return pmcount_budget_init(&request->session->budget, &request->session->config,
 				   hweight_long(limited), hweight_long(synchronous));
@@ -280,8 +283,13 @@ static int attach(struct request *request)
 	size_t size = request->nr_types * sizeof(*request->types);
 	struct pmcount_group *group;
 
-	if (list_empty(&session->groups))
+	/* The probe of an attach that failed later on is still there. */
+	if (list_empty(&session->groups) && !session->off_cpu.watching) {
 		session->rank = pmcount_descriptor_id(request->files[0]);
+		session->off_cpu.member = request->off_cpu_member;
+	}
+	if (session->off_cpu.member != request->off_cpu_member)
+		return -EINVAL;
 	if (request->sampler_kind && !session->sampler_kind) {
 		int err = init_budget(request);
 
@@ -308,6 +316,7 @@ int pmcount_target_attach(struct pmcount_session *session,
 	if (!request)
 		return -ENOMEM;
 	request->session = session;
+	request->off_cpu_member = -1;
 	request->sampler_kind = session->sampler_kind;
 
 	err = pmcount_charge(&session->charge, PMCOUNT_COUNTERS, count);

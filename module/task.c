@@ -12,6 +12,7 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
+#include "offcpu.h"
 #include "record.h"
 #include "sched.h"
 #include "switch.h"
@@ -43,7 +44,7 @@ static void probe_rename(void *data, struct task_struct *task, const char *comm)
 	pmcount_for_each_account(account, task) {
 		WRITE_ONCE(account->in_exec, true);
 		enabled |= !account->enabled;
-		WRITE_ONCE(account->enabled, true);
+		pmcount_account_enable(account, true);
 	}
 	rcu_read_unlock();
 	if (enabled)
@@ -56,7 +57,7 @@ static void end_account(struct pmcount_account *account, u16 flags)
 	struct pmcount_session *session = account->group->session;
 	u64 config = session->config.flags;
 
-	account->enabled = false;
+	pmcount_account_enable(account, false);
 	if (this_cpu_ptr(account->cpus)->listed)
 		pmcount_sched_sync(NULL);
 	if (session->cpus && (config & PMCOUNT_CONFIG_WATCH_EXITS) &&
@@ -184,21 +185,42 @@ static int register_probes(void)
 	return 0;
 }
 
-/* Process context, for these two. */
-int pmcount_tasks_follow(void)
+/* Process context, for these three. The session holds the probes from here on. */
+int pmcount_tasks_follow(struct pmcount_session *session)
 {
 	int err;
 
+	if (session->follows_tasks)
+		return 0;
 	mutex_lock(&probes_lock);
 	err = nr_users ? 0 : register_probes();
-	if (!err)
-		nr_users++;
+	nr_users += !err;
 	mutex_unlock(&probes_lock);
+	session->follows_tasks = !err;
 	return err;
 }
 
-void pmcount_tasks_unfollow(void)
+/* Register the session's own probe for offcpu-time, or unregister it. It follows tasks. */
+int pmcount_tasks_watch_waits(struct pmcount_session *session, bool watch)
 {
+	struct tracepoint *sched_switch = probes[ARRAY_SIZE(probes) - 1].tracepoint;
+	int err = 0;
+
+	check_trace_callback_type_sched_switch(pmcount_probe_off_cpu);
+	if (watch == session->off_cpu.watching)
+		return 0;
+	if (watch)
+		err = tracepoint_probe_register(sched_switch, pmcount_probe_off_cpu, session);
+	else
+		tracepoint_probe_unregister(sched_switch, pmcount_probe_off_cpu, session);
+	session->off_cpu.watching = watch && !err;
+	return err;
+}
+
+void pmcount_tasks_unfollow(struct pmcount_session *session)
+{
+	if (!session->follows_tasks)
+		return;
 	mutex_lock(&probes_lock);
 	if (!--nr_users)
 		unregister_probes(ARRAY_SIZE(probes));

@@ -2,8 +2,11 @@
 #ifndef PMCOUNT_TASK_H
 #define PMCOUNT_TASK_H
 
-int pmcount_tasks_follow(void);
-void pmcount_tasks_unfollow(void);
+#include "session.h"
+
+int pmcount_tasks_follow(struct pmcount_session *session);
+int pmcount_tasks_watch_waits(struct pmcount_session *session, bool watch);
+void pmcount_tasks_unfollow(struct pmcount_session *session);
 void pmcount_task_guard_exec(void);
 
 #endif

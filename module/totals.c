@@ -2,13 +2,14 @@
 /* What a session has counted. Process context, under the session's lock. */
 #include "cgroup.h"
 #include "cpu.h"
+#include "offcpu.h"
 #include "sched.h"
 #include "totals.h"
 
 /* A dummy stands in for an event that a CPU lacks. */
 static bool counts_here(const struct pmcount_event *event)
 {
-	return event->core && !(event->type->attr.type == PERF_TYPE_SOFTWARE &&
+	return event->type && !(event->type->attr.type == PERF_TYPE_SOFTWARE &&
 				event->type->attr.config == PERF_COUNT_SW_DUMMY);
 }
 
@@ -68,6 +69,8 @@ static void add_sampling(struct pmcount_totals *totals, const struct pmcount_ses
 		totals->time_throttled += READ_ONCE(out->throttle.time_throttled);
 		kept += READ_ONCE(out->throttle.time_kept);
 	}
+	if (totals->cpu < 0)
+		totals->samples += atomic64_read(&session->off_cpu.samples);
 	if (!session->sampler_kind)
 		return;
 	totals->max_rate = READ_ONCE(session->budget.rate);
@@ -116,6 +119,11 @@ int pmcount_totals_read(struct pmcount_session *session, u32 cgroup, struct pmco
 	totals->time_running = totals->time_enabled;
 	totals->flags = atomic_read(&session->faults) | (evicted ? PMCOUNT_TOTALS_F_INVALID : 0) |
 			(session->paused ? PMCOUNT_TOTALS_F_PAUSED : 0);
+	if (session->off_cpu.member >= 0 && wanted == -1 && !cgroup)
+		totals->members[session->off_cpu.member].value +=
+			pmcount_session_on_cpus(session) ?
+				atomic64_read(&session->off_cpu.reported) :
+				pmcount_off_cpu_total(session, totals->time_enabled);
 	if (session->cpus && !cgroup)
 		add_sampling(totals, session);
 	return 0;

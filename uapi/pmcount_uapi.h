@@ -158,6 +158,14 @@ struct pmcount_config {
  */
 #define PMCOUNT_ROLE_TRIGGER 0xffffffffU
 
+/*
+ * offcpu-time: the nanoseconds for which threads were asleep or waiting for a CPU. As in perf, its
+ * descriptor is for PERF_COUNT_SW_BPF_OUTPUT. At most one member may be that, the same in every
+ * attach, and no trigger. With a period, each wait makes a sample as it ends, with a chance in
+ * proportion to its length. On CPUs it needs a period, and leaves out the kernel's own threads.
+ */
+#define PMCOUNT_SW_OFF_CPU 10
+
 /**
  * struct pmcount_descriptor - one event, named by example
  * @fd: from perf_event_open(), disabled, not inherited, for one task on any CPU
@@ -273,7 +281,7 @@ struct pmcount_cgroup_totals {
 
 /**
  * struct pmcount_snapshot - the present values of every live thread, or every CPU
- * @records: address of a buffer for PMCOUNT_RECORD_SNAPSHOT records
+ * @records: address of a buffer for PMCOUNT_RECORD_SNAPSHOT records, or for waiters' samples
  * @size: its size in bytes. Output: the bytes written or, with ENOSPC, needed.
  * @reserved: zero
  */
@@ -336,6 +344,12 @@ struct pmcount_clocks {
  * Most EXIT records are missing: go by PMCOUNT_RECORD_THREAD_END.
  */
 #define PMCOUNT_IOC_SIDEBAND_FD _IO(PMCOUNT_IOC_TYPE, 0x4c)
+/*
+ * If offcpu-time samples, write a sample into the buffer for each measured thread that is off the
+ * CPU now, with its user stack. Its weight is the part of that wait which no sample has had yet.
+ * Call it before a pause, or else a wait that does not end is in no sample.
+ */
+#define PMCOUNT_IOC_SAMPLE_WAITERS _IOWR(PMCOUNT_IOC_TYPE, 0x4d, struct pmcount_snapshot)
 
 /*
  * The rings
@@ -499,7 +513,8 @@ struct pmcount_member_sample {
  *	be younger than its THREAD_END, and so may a sample if it was DETACHED.
  * @run_time: the time that @values cover
  * @comm: the thread's name, NUL-terminated; empty for a CPU
- * @values: as in a sample
+ * @values: as in a sample. If a member is offcpu-time, a __u64 follows them: the part of
+ *	it in which the thread waited for a CPU, or ~0 if that is not known.
  */
 struct pmcount_thread_record {
 	struct pmcount_record header;

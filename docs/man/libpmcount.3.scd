@@ -101,7 +101,7 @@ PMCOUNT_TOTALS_F_NO_MEMORY
 	There was no memory to count a new thread, or a CPU that came online.
 
 PMCOUNT_TOTALS_F_TRIGGER_EVICTED
-	Samples are missing; the totals hold.
+	Samples are missing. The totals hold, unless PMCOUNT_TOTALS_F_INVALID is set too.
 
 # SAMPLING
 
@@ -138,7 +138,8 @@ PMCOUNT_RECORD_SAMPLE
 	none: a thread's whole is in its _counts_.
 
 PMCOUNT_RECORD_THREAD_END, PMCOUNT_RECORD_SNAPSHOT
-	_deltas_ is the remainder; _counts_ and _total_run_time_ are the thread's whole.
+	_deltas_ is the remainder; _counts_ and _total_run_time_ are the thread's whole. With the
+	member *offcpu-time*, _wait_time_ is the part of that in which it waited for a CPU.
 
 PMCOUNT_RECORD_LOST
 	Records were dropped. Their counts are in the thread's next deltas, unless it was the thread's
@@ -262,8 +263,8 @@ change; later releases only add to them.
 
 # EXAMPLES
 
-_pmcount-region.c_ counts a region of its own code, and _pmcount-stream.c_ prints a command's samples
-as they are taken. Both are installed with the library's documentation.
+_pmcount-region.c_ counts a region of its own code, _pmcount-stream.c_ prints a command's samples
+as they are taken, and _pmcount-top.c_ shows a process's threads live. They are installed with the library's documentation.
 
 # SEE ALSO
 

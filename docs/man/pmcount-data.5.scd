@@ -9,11 +9,11 @@ pmcount-data - the format of pmcount's recordings
 # DESCRIPTION
 
 A recording is a perf.data, made only of perf's own record types and header features. This page gives
-pmcount's conventions on top of that, as of format version 2. The layouts are in
+pmcount's conventions on top of that, as of format version 3. The layouts are in
 _userspace/cli/perfdata/format.h_ of the source. Numbers are in the recording machine's byte order,
 and times in nanoseconds.
 
-Every later pmcount opens versions 1 and 2. New kinds of note, and new fields at the end of a note's fixed
+Every later pmcount opens versions 1 to 3. New kinds of note, and new fields at the end of a note's fixed
 part, may appear without a new version: skip those that you do not know, and take those that are
 missing as zero. A reader should refuse a version above its own.
 
@@ -47,7 +47,11 @@ There is one attr for each member, in the order given, and no other. Member _n_,
 _n_ + 1. An attr is 120 bytes long, so that older releases of perf accept it. An event that exists on
 several types of core is described by the first.
 
-One sample of the group is one SAMPLE record for each member, adjacent and in order, alike but for the
+If the START note has the flag INDEPENDENT, which is version 3, each SAMPLE record is one sample of one
+member. *Its period is its weight*: an estimate, so periods add up to the totals only on average. The deltas
+in THREAD notes are then 0. *offcpu-time* is PERF_COUNT_SW_BPF_OUTPUT, as in perf, with ordinary samples.
+
+Without that flag, one sample of the group is one SAMPLE record for each member, adjacent and in order, alike but for the
 id and the period. *The period is the member's delta*: its count since that thread's previous sample,
 or that CPU's in a recording of CPUs. Under *freeze*, a sample that ends a gap is not written. perf's
 group format, PERF_SAMPLE_READ, is not used, because perf's releases subtract its values differently
@@ -55,8 +59,8 @@ and other readers do not subtract them.
 
 A member whose delta is 0 has no record, since flame graph scripts count a period of 0 as 1. A sample
 therefore ends at the first record that is not a later member's with the same time and CPU. In
-version 1 every member has a record. That is the only difference, so a recording of one event is
-still written as version 1.
+version 1 every member has a record. That is the only difference, so such a recording of one
+event is still written as version 1.
 
 A sample has IDENTIFIER, IP, TID, TIME, CPU and PERIOD, 56 bytes, and its mode in misc. *-g* adds
 CALLCHAIN, and on arm64 REGS_USER with the link register. *--call-graph dwarf* adds CALLCHAIN with the
@@ -83,11 +87,12 @@ time 0.
 	The whole group, on one CPU. They carry the first member's id.
 
 *LOST* with the first member's id
-	Samples of the group that found the ring full. The next delta covers their counts, except under
-	*freeze*.
+	Samples of the group that found the ring full. If samples have deltas, the next covers their
+	counts, except under *freeze*.
 
 *LOST_SAMPLES*
-	The same number again for each member, from which perf works out the share lost.
+	The same number again for each member, from which perf works out the share lost. In version 3,
+	once for all members, with the first one's id.
 
 *LOST* with the id 0
 	MMAP2, COMM, FORK or EXIT records. Before Linux 6.0, those that were dropped after the last one
@@ -116,7 +121,7 @@ survives the recorder's death.
 
 4 *THREAD*, as a thread ends, and for each thread or CPU that is left whenever counting stops
 	Its name, time on a CPU, each member's exact count so far, and the delta since its last sample
-	or note.
+	or note. With *offcpu-time*, also its time waiting for a CPU, and asleep.
 
 5 *TOTALS*, twice a second and last
 	Exact counts; time enabled, running and throttled; the budget in force; samples produced, left
@@ -136,7 +141,7 @@ the amount of records, not by the clock.
 # WORKING THINGS OUT
 
 A thread's count
-	Its last THREAD note. Under *stretch* that equals its samples' periods plus its notes' deltas.
+	Its last THREAD note. With deltas and *stretch*, that equals its samples' periods plus its notes' deltas.
 
 Which thread a tid means
 	A tid is free again after a THREAD note that says it ended.

@@ -31,6 +31,10 @@ Any name but a vendor's may be followed by terms, as in cycles/name=_TEXT_/: *na
 	A generic hardware, software or cache event. Software events need no PMU. perf's other
 	spellings of cache events work too, such as l1d-read-miss.
 
+*offcpu-time*
+	The time for which threads were asleep or waiting for a CPU; see *--off-cpu* in
+	*pmcount-record*(1). *stat* counts it for commands, processes and threads, not for CPUs.
+
 *r*HEX
 	The raw encoding of one of the CPU's events, such as r1d3.
 
@@ -70,7 +74,7 @@ are added to each event's own.
 
 *u*, *k*, *h*
 	Count only user, kernel or hypervisor mode. The kernel's clocks count both modes whatever
-	they name, and the tool says so; as a trigger, a clock takes samples only in the mode named.
+	they name, and the tool says so; a clock takes samples only in the mode named.
 
 *G*, *H*
 	Count only in guests, or only in the host. Without *H*, an event also counts inside virtual

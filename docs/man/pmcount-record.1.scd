@@ -42,8 +42,8 @@ The other options of *perf-record*(1) are refused by name, with what to do inste
 *-F*, *--freq* _N_|*max*
 	Adapt the period to take _N_ samples in a second of running. The default is 4000; *max* is
 	kernel.perf_event_max_sample_rate. Periods are drawn at random, so as not to fall in step with
-	a loop: within a sixteenth of their mean, or exponentially distributed while context switches
-	outnumber samples, which is cheaper and a little noisier.
+	a loop: within half of their mean. With *:S* they are within a sixteenth, or exponentially
+	distributed while context switches outnumber samples.
 
 *-a*, *--all-cpus*
 	Sample every CPU.
@@ -62,8 +62,15 @@ The other options of *perf-record*(1) are refused by name, with what to do inste
 *-G*, *--cgroup* _NAME_++
 *--for-each-cgroup* _NAME_,...
 	Sample only the tasks of these cgroups, named as in *pmcount-stat*(1), on the CPUs of *-C* or
-	else on all. A period is what that cgroup has counted on that CPU since its previous sample
-	there. Totals are over all of them. The second option implies *--all-cgroups*.
+	else on all. With *:S*, a period is what that cgroup has counted on that CPU since its previous
+	sample there. Totals are over all of them. The second option implies *--all-cgroups*.
+
+*--off-cpu*
+	Add the event *offcpu-time*, and *-g*. A wait makes a sample as it ends, with a chance in
+	proportion to its length, and one that is longer than the period weighs its own length. The period
+	is that of a clock, and grows if a CPU takes more such samples than *-F* in a second. Threads that are
+	still off the CPU when the events are disabled, the output is switched or the run ends get a sample
+	with their user stack. On CPUs, the kernel's own threads are left out, and the module takes 32 MiB.
 
 *--all-cgroups*
 	Put its thread's cgroup in each sample, for *perf report --sort cgroup*. Without the right to
@@ -155,16 +162,15 @@ A count and an event
 	Every sample that the module produced: those in the file, those left out, and those lost.
 
 *left out*
-	Under *freeze*, the first sample after each pause, whose deltas would span it. Otherwise a
-	sample that came just as counting stopped.
+	Under *freeze*, the first sample after each pause, whose deltas would span it.
 
 *lost*
-	The ring was full: raise *-m*, or sample less often. Under *stretch* the next sample covers
-	the counts.
+	The ring was full: raise *-m*, or sample less often. With *:S* and *stretch*, the next sample
+	covers the counts.
 
 *skipped*
-	Overflows at which the members could not be read together, as in the middle of a context
-	switch. The next sample covers their counts.
+	Overflows in the middle of a context switch or of another sample, which make none. With *:S*, the
+	next sample covers their counts.
 
 *throttled for*
 	How much of the targets' running time was sampled less often than asked, and the budget at
@@ -173,7 +179,7 @@ A count and an event
 *the samples cover*
 	Under *freeze*. To estimate a whole from deltas, multiply them by the running time over this.
 
-A further line says so if a member or the trigger lost its counter, a set-uid exec ended the
+A further line says so if a member lost its counter, a set-uid exec ended the
 counting, memory ran out, the kernel lowered its limit, or the PMU never interrupted or never counted. After two
 seconds, a terminal also gets a line of progress.
 

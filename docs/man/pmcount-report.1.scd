@@ -177,7 +177,7 @@ outer *ratios*.
 
 *threads*
 	In order of appearance: *pid*, *tid*, *name*, *exact*, *on_cpu_ns*, *off_cpu_ns*, *samples*,
-	*counts*, *ratios*.
+	*counts*, *ratios*. With *offcpu-time*, also *waiting_ns* (for a CPU) and *asleep_ns*.
 
 *cpus*
 	For pmcount's recordings of CPUs: *cpu*, *exact*, *samples*, *counts*, *ratios*.

@@ -64,7 +64,7 @@ last_deltas() {
 	od -An -v -w8 -t u8 perf.data | awk '
 		$1 "" == "8389772277107748864" { word = 0 }
 		word == 1 { kind = $1 }
-		word == 13 && kind == 4 { print $1; kind = 0 }
+		word == 15 && kind == 4 { print $1; kind = 0 }
 		{ word++ }'
 }
 
@@ -94,7 +94,7 @@ holds() {
 
 # near VALUE TRUTH PERCENT
 near() {
-	holds "$1 >= $2 * (1 - $3 / 100) && $1 <= $2 * (1 + $3 / 100)"
+	holds "$1 >= ($2) * (1 - $3 / 100) && $1 <= ($2) * (1 + $3 / 100)"
 }
 
 # all_lines FILE CONDITION: there are some, and awk's CONDITION holds for each.

@@ -19,6 +19,7 @@
 struct slot {
 	int fd;
 	int trigger_kind;
+	bool off_cpu;
 	struct pmcount_config config;
 };
 
@@ -67,6 +68,7 @@ static void configure(struct slot *slot)
 		return;
 	slot->config = config;
 	slot->trigger_kind = (int)below(3);
+	slot->off_cpu = one_in(3);
 	tally(configures, 1);
 }
 
@@ -84,6 +86,8 @@ static struct perf_event_attr random_event(int kind, bool samples)
 	else if (kind == 1)
 		attr = raw_software(one_in(2) ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK,
 				    period);
+	else if (kind == 3)
+		attr = raw_software(PMCOUNT_SW_OFF_CPU, samples ? 10000ULL << below(12) : 0);
 	else
 		attr = raw_software(synchronous[below(3)], samples ? 1 + below(8) : 0);
 	attr.exclude_kernel = one_in(3);
@@ -115,8 +119,9 @@ static void attach(struct slot *slot)
 
 	for (count = 0; count < config.nr_members; count++) {
 		bool samples = independent && count < 3 && !one_in(4);
+		int kind = !count && slot->off_cpu ? 3 : (int)below(3);
 
-		descriptors[count].fd = raw_event(random_event((int)below(3), samples), tid, cpu);
+		descriptors[count].fd = raw_event(random_event(kind, samples), tid, cpu);
 		descriptors[count].role = count;
 	}
 	if (config.ring_size && !independent && !one_in(8)) {
@@ -215,6 +220,18 @@ static void snapshot(struct slot *slot)
 	tally(snapshots, request.size > 0);
 }
 
+static void sample_waiters(struct slot *slot)
+{
+	size_t size = one_in(4) ? 4096 : 16 << 20;
+	void *buffer = mmap(NULL, size, one_in(8) ? PROT_READ : PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct pmcount_snapshot request = { .records = (uintptr_t)buffer, .size = size };
+
+	if (!raw_ioctl(slot->fd, PMCOUNT_IOC_SAMPLE_WAITERS, &request))
+		tally(waiters, request.size > 0);
+	munmap(buffer, size);
+}
+
 /* Any number, size and direction, with bytes that are mostly zero, or with no memory. */
 static void nonsense(struct slot *slot)
 {
@@ -224,7 +241,7 @@ static void nonsense(struct slot *slot)
 
 	fill_randomly(buffer, sizeof(buffer));
 	result = raw_ioctl(slot->fd,
-			   _IOC(below(4), PMCOUNT_IOC_TYPE, 0x40 + below(13), sizes[below(8)]),
+			   _IOC(below(4), PMCOUNT_IOC_TYPE, 0x40 + below(14), sizes[below(8)]),
 			   one_in(8) ? NULL : buffer);
 	if (result > 0)
 		close(result);
@@ -362,11 +379,13 @@ static const struct {
 	void (*run)(struct slot *slot);
 	unsigned int weight;
 } actions[] = {
-	{ reopen, 4 },	      { configure, 4 },	  { attach, 12 },	{ start, 12 },
-	{ pause_session, 6 }, { read_totals, 8 }, { snapshot, 12 },	{ nonsense, 6 },
-	{ map, 8 },	      { unmap, 2 },	  { map_oddly, 4 },	{ drain, 8 },
-	{ scribble, 6 },      { open_ring, 4 },	  { wait_for_data, 8 }, { fork_caller, 2 },
-	{ leave, 1 },	      { add_cgroup, 1 },  { read_cgroup, 12 },	{ open_sideband, 6 },
+	{ reopen, 4 },	     { configure, 4 },	   { attach, 12 },
+	{ start, 12 },	     { pause_session, 6 }, { read_totals, 8 },
+	{ snapshot, 12 },    { nonsense, 6 },	   { map, 8 },
+	{ unmap, 2 },	     { map_oddly, 4 },	   { drain, 8 },
+	{ scribble, 6 },     { open_ring, 4 },	   { wait_for_data, 8 },
+	{ fork_caller, 2 },  { leave, 1 },	   { add_cgroup, 1 },
+	{ read_cgroup, 12 }, { open_sideband, 6 }, { sample_waiters, 10 },
 };
 
 static _Noreturn void *run_thread(void *childs_seed)

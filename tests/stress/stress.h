@@ -14,7 +14,8 @@
 #define TALLIES(X) \
 	X(rounds) X(kills) X(configures) X(attaches) X(starts) X(pauses) X(reads) X(snapshots) \
 	X(maps) X(samples) X(scribbles) X(ring_descriptors) X(forks) X(execs) X(hotplugs) \
-	X(unloads) X(keeps) X(cgroups) X(moves) X(cgroup_counts) X(sidebands) X(rivals) X(hogs)
+	X(unloads) X(keeps) X(cgroups) X(moves) X(cgroup_counts) X(sidebands) X(rivals) X(hogs) \
+	X(waiters)
 /* clang-format on */
 
 /**

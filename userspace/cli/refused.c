@@ -74,7 +74,7 @@ static const struct refusal {
 	{ RECORD, "dW", " data weight phys-data data-page-size code-page-size transaction ",
 	  USE_PERF },
 	{ RECORD, "IRS", " intr-regs user-regs raw-samples snapshot aux-sample ", USE_PERF },
-	{ RECORD, "", " off-cpu namespaces kcore vmlinux debuginfod dry-run ", USE_PERF },
+	{ RECORD, "", " namespaces kcore vmlinux debuginfod dry-run ", USE_PERF },
 };
 
 /* Hidden options, whose help is the advice. */

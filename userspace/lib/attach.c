@@ -117,7 +117,7 @@ static uint64_t first_period(const struct pmcount_session *session,
 
 	if (!frequency)
 		return session->options[PMCOUNT_OPT_PERIOD];
-	if (is_clock(event))
+	if (is_clock(event) || pmc_event_is_off_cpu(event))
 		return 1000000000 / frequency;
 	return is_software(event) ? 1 : FIRST_HARDWARE_PERIOD;
 }
@@ -247,6 +247,20 @@ static void keep_counters(struct pmcount_session *session)
 	close(fd);
 }
 
+static int check_off_cpu(const struct pmcount_session *session, const struct request *request)
+{
+	if (session->trigger && pmc_event_is_off_cpu(session->trigger))
+		return pmc_fail(EINVAL,
+				"offcpu-time cannot sample other events: put another first");
+	if (__builtin_popcount(session->off_cpu) > 1)
+		return pmc_fail(EINVAL, "offcpu-time is given twice: drop one");
+	if (session->off_cpu && request->cpu >= 0 && !session->options[PMCOUNT_OPT_INDEPENDENT])
+		return pmc_fail(EINVAL,
+				"on CPUs, offcpu-time can only sample by itself: count it for "
+				"threads instead");
+	return 0;
+}
+
 static int configure(struct pmcount_session *session, const struct request *request)
 {
 	struct pmcount_config config;
@@ -254,7 +268,7 @@ static int configure(struct pmcount_session *session, const struct request *requ
 
 	if (!session->nr_members)
 		return pmc_fail(EINVAL, "a session needs at least one event");
-	result = describe(session, request, &config);
+	result = check_off_cpu(session, request) ?: describe(session, request, &config);
 	if (!result)
 		result = check_fit(session);
 	if (result)

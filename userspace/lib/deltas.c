@@ -128,7 +128,8 @@ static int leave_out_gap(struct pmcount_item *item)
 
 int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum pmc_snapshot why)
 {
-	const struct pmcount_who *who = &((const struct pmcount_sample *)item->record)->who;
+	const struct pmcount_thread_record *whole = (const void *)item->record;
+	const struct pmcount_who *who = &whole->who;
 	uint64_t *ended = &deltas->ended[hash(who->id) % PMC_NR_ENDED];
 	struct pmc_thread **link, *thread;
 
@@ -156,6 +157,8 @@ int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum 
 		peek(deltas, thread, item);
 	else
 		subtract(deltas, thread, item);
+	if (item->record->type != PMCOUNT_RECORD_SAMPLE)
+		item->wait_time = deltas->off_cpu ? whole->values[deltas->nr_members] : UINT64_MAX;
 	deltas->hot = thread;
 	deltas->hot_id = thread->id;
 

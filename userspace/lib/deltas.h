@@ -31,6 +31,7 @@ struct pmc_thread {
  * @nr_members: the session's
  * @run_time: samples have PMCOUNT_FIELD_RUN_TIME
  * @independent: samples have weights, and no record has deltas
+ * @off_cpu: a member is offcpu-time
  * @weighed: the member of the latest such sample
  * @hot_id: that of @hot, or 0
  * @hot: the thread of the latest record
@@ -43,6 +44,7 @@ struct pmc_deltas {
 	size_t nr_members;
 	bool run_time;
 	bool independent;
+	bool off_cpu;
 	uint32_t weighed;
 	uint64_t hot_id;
 	struct pmc_thread *hot;

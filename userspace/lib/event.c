@@ -110,6 +110,12 @@ bool pmcount_event_sample_read(const struct pmcount_event *event)
 	return event->sample_read;
 }
 
+bool pmc_event_is_off_cpu(const struct pmcount_event *event)
+{
+	return event->kind == PMCOUNT_EVENT_SOFTWARE &&
+	       event->variants[0].attr.config == PMCOUNT_SW_OFF_CPU;
+}
+
 double pmcount_event_scale(const struct pmcount_event *event)
 {
 	return event->scale;

@@ -8,6 +8,7 @@
 /* A copy that outlives the event's list; NULL with the error set. */
 struct pmcount_event *pmc_event_copy(const struct pmcount_event *event);
 void pmc_event_free(struct pmcount_event *event);
+bool pmc_event_is_off_cpu(const struct pmcount_event *event);
 /* Whether some type of core lacks it. */
 bool pmc_event_on_some_cores(const struct pmcount_event *event);
 

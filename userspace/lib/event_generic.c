@@ -42,6 +42,7 @@ static const struct generic software[] = {
 	[PERF_COUNT_SW_ALIGNMENT_FAULTS] = { "alignment-faults", "" },
 	[PERF_COUNT_SW_EMULATION_FAULTS] = { "emulation-faults", "" },
 	[PERF_COUNT_SW_DUMMY] = { "dummy", "" },
+	[PMCOUNT_SW_OFF_CPU] = { "offcpu-time", "" },
 	[SW_CGROUP_SWITCHES] = { "cgroup-switches", "" },
 };
 
@@ -223,7 +224,8 @@ int pmc_lookup_generic(struct pmcount_event *event, const char *name)
 	if (!pmc_find_software(name, &attr.config))
 		return lookup_hardware(event, name);
 	event->kind = PMCOUNT_EVENT_SOFTWARE;
-	if (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK) {
+	if (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK ||
+	    attr.config == PMCOUNT_SW_OFF_CPU) {
 		event->scale = 1e-6;
 		snprintf(event->unit, sizeof(event->unit), "msec");
 	}

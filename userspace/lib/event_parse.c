@@ -408,6 +408,9 @@ int pmcount_events_fall_back_to_user(struct pmcount_events *events)
 			event->variants[j].attr.exclude_hv = 1;
 		}
 		event->has_mode = true;
+		/* Its count is the same in either mode, and readers know it by its name. */
+		if (pmc_event_is_off_cpu(event))
+			continue;
 		name_modifier(event, 'u');
 		changed++;
 	}

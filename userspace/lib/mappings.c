@@ -38,7 +38,7 @@ enum fact {
  */
 struct pmcount_mappings {
 	struct pmcount_mappings_item item;
-	struct pmcount_mappings_info info;
+	struct pmcount_mappings_status info;
 	const struct pmcount_config *config;
 	struct pmc_sideband sideband;
 	struct pmc_synthesized synthesized;
@@ -394,7 +394,7 @@ int pmcount_mappings_fd(const struct pmcount_mappings *mappings)
 	return mappings->sideband.epoll_fd;
 }
 
-const struct pmcount_mappings_info *pmcount_mappings_info(const struct pmcount_mappings *mappings)
+const struct pmcount_mappings_status *pmcount_mappings_info(const struct pmcount_mappings *mappings)
 {
 	return &mappings->info;
 }

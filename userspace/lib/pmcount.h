@@ -289,6 +289,8 @@ struct pmcount_reader;
  *	PMCOUNT_OPT_INDEPENDENT they are zero, but for a sample's weight in its member's place.
  * @counts: in an end or a snapshot: all that it has counted outside pauses
  * @total_run_time: the running time that @counts cover
+ * @wait_time: in an end or a snapshot: the part of the thread's offcpu-time in which it waited
+ *	for a CPU, and was not asleep; UINT64_MAX without that member, or if it is not known
  */
 struct pmcount_item {
 	const struct pmcount_record *record;
@@ -298,6 +300,7 @@ struct pmcount_item {
 	uint64_t deltas[PMCOUNT_MAX_MEMBERS];
 	uint64_t counts[PMCOUNT_MAX_MEMBERS];
 	uint64_t total_run_time;
+	uint64_t wait_time;
 };
 
 /*
@@ -317,7 +320,10 @@ struct pmcount_reader *pmcount_session_reader(struct pmcount_session *session);
  */
 int pmcount_reader_next(struct pmcount_reader *reader, const struct pmcount_item **item);
 
-/* Add a snapshot of every live thread or CPU to the next round. */
+/*
+ * Add a snapshot of every live thread or CPU to the next round. If offcpu-time samples, this and
+ * each pause also add a sample of every thread that is off the CPU just then.
+ */
 int pmcount_reader_snapshot(struct pmcount_reader *reader);
 /* The same for the counts alone: its deltas are zero, and the next record's stay whole. */
 int pmcount_reader_peek(struct pmcount_reader *reader);
@@ -358,11 +364,11 @@ enum pmcount_mappings_source {
 };
 
 /**
- * struct pmcount_mappings_info - how complete the items are; later versions may append fields
+ * struct pmcount_mappings_status - how complete the items are; later versions may append fields
  * @source: where changes come from
  * @unreadable: the first process whose mappings in /proc the caller was denied, or 0
  */
-struct pmcount_mappings_info {
+struct pmcount_mappings_status {
 	enum pmcount_mappings_source source;
 	pid_t unreadable;
 };
@@ -393,7 +399,8 @@ uint64_t pmcount_mappings_quiet_until(const struct pmcount_mappings *mappings, u
 /* For poll() or epoll: readable when a round is needed to keep items from being lost. */
 int pmcount_mappings_fd(const struct pmcount_mappings *mappings);
 /* @mappings owns the result, and keeps it up to date. */
-const struct pmcount_mappings_info *pmcount_mappings_info(const struct pmcount_mappings *mappings);
+const struct pmcount_mappings_status *pmcount_mappings_info(
+	const struct pmcount_mappings *mappings);
 /* How many of the kernel's records have been lost. Threads are then looked up in /proc again. */
 uint64_t pmcount_mappings_lost(const struct pmcount_mappings *mappings);
 

@@ -47,7 +47,8 @@ struct source {
  * @heap: the sources that have something for this round, earliest first
  * @heap_size: of those
  * @idle: a source that is always empty
- * @snapshots: the records of sources[0]. Each one's mode holds its enum pmc_snapshot.
+ * @snapshots: the records of sources[0]: waiters' samples, and snapshots, whose mode holds
+ *	their enum pmc_snapshot
  * @snapshots_size: bytes in use, also those that are for the next round
  * @snapshots_capacity: bytes allocated
  * @snapshot: the latest of them to be given out, since the buffer can move
@@ -112,6 +113,7 @@ static int set_up(struct pmcount_reader *reader, struct pmcount_session *session
 	reader->deltas.nr_members = session->nr_members;
 	reader->deltas.run_time = session->config.fields & PMCOUNT_FIELD_RUN_TIME;
 	reader->deltas.independent = session->config.flags & PMCOUNT_CONFIG_INDEPENDENT;
+	reader->deltas.off_cpu = session->off_cpu;
 	reader->idle.ring.reader = &reader->unused_tail;
 	reader->current = &reader->idle;
 	reader->sources = calloc(nr_cpus + 1, sizeof(*reader->sources));
@@ -171,7 +173,7 @@ static int reserve(struct pmcount_reader *reader, uint64_t size)
 	size += reader->snapshots_size;
 	if (size <= reader->snapshots_capacity)
 		return 0;
-	grown = size <= INT32_MAX ? realloc(reader->snapshots, 2 * size) : NULL;
+	grown = size <= INT32_MAX / 2 ? realloc(reader->snapshots, 2 * size) : NULL;
 	if (!grown)
 		return pmc_no_memory();
 	ring->data = reader->snapshots = grown;
@@ -179,10 +181,10 @@ static int reserve(struct pmcount_reader *reader, uint64_t size)
 	return 0;
 }
 
-int pmc_reader_snapshot(struct pmcount_reader *reader, enum pmc_snapshot why)
+/* Have @command write after the snapshots. Returns how many bytes that was. */
+static int fetch(struct pmcount_reader *reader, unsigned long command, const char *what)
 {
 	struct pmcount_snapshot request = { .size = 4096 };
-	struct pmcount_record *record;
 	int result;
 
 	do {
@@ -191,28 +193,46 @@ int pmc_reader_snapshot(struct pmcount_reader *reader, enum pmc_snapshot why)
 			return result;
 		request.records = (uintptr_t)(reader->snapshots + reader->snapshots_size);
 		request.size = reader->snapshots_capacity - reader->snapshots_size;
-		result = pmc_ioctl(reader->session, PMCOUNT_IOC_SNAPSHOT, &request,
-				   "read the threads' counts");
+		result = pmc_ioctl(reader->session, command, &request, what);
 	} while (result == -ENOSPC);
+	return result ?: (int)request.size;
+}
 
-	for (uint64_t done = 0; !result && done < request.size; done += record->size) {
+int pmc_reader_sample_waiters(struct pmcount_reader *reader)
+{
+	int size = 0;
+
+	if (reader->deltas.off_cpu && reader->deltas.independent)
+		size = fetch(reader, PMCOUNT_IOC_SAMPLE_WAITERS, "sample the waiting threads");
+	if (size < 0)
+		return size;
+	reader->snapshots_size += size;
+	return 0;
+}
+
+int pmc_reader_snapshot(struct pmcount_reader *reader, enum pmc_snapshot why)
+{
+	int size = fetch(reader, PMCOUNT_IOC_SNAPSHOT, "read the threads' counts");
+	struct pmcount_record *record;
+
+	for (int done = 0; done < size; done += record->size) {
 		record = (struct pmcount_record *)(reader->snapshots + reader->snapshots_size);
 		record->mode = why;
 		if (!reader->session->running)
 			record->flags |= PMCOUNT_RECORD_F_PAUSED;
 		reader->snapshots_size += record->size;
 	}
-	return result;
+	return size < 0 ? size : 0;
 }
 
 int pmcount_reader_snapshot(struct pmcount_reader *reader)
 {
-	return pmc_reader_snapshot(reader, PMC_SNAPSHOT_PLAIN);
+	return pmc_reader_sample_waiters(reader) ?: pmc_reader_snapshot(reader, PMC_SNAPSHOT_PLAIN);
 }
 
 int pmcount_reader_peek(struct pmcount_reader *reader)
 {
-	return pmc_reader_snapshot(reader, PMC_SNAPSHOT_PEEK);
+	return pmc_reader_sample_waiters(reader) ?: pmc_reader_snapshot(reader, PMC_SNAPSHOT_PEEK);
 }
 
 static const struct pmcount_record *peek(const struct pmcount_ring *ring)

@@ -124,6 +124,7 @@ int pmcount_session_add(struct pmcount_session *session, const struct pmcount_ev
 		return -errno;
 	if (pmc_event_on_some_cores(event))
 		session->some_cores |= 1U << session->nr_members;
+	session->off_cpu |= (uint32_t)pmc_event_is_off_cpu(event) << session->nr_members;
 	return (int)session->nr_members++;
 }
 
@@ -219,8 +220,9 @@ static int set_running(struct pmcount_session *session, bool running)
 
 	if (session->configured && session->running == running)
 		return 0;
-	if (running && session->reader)
-		result = pmc_reader_snapshot(session->reader, PMC_SNAPSHOT_START);
+	if (session->reader)
+		result = running ? pmc_reader_snapshot(session->reader, PMC_SNAPSHOT_START) :
+				   pmc_reader_sample_waiters(session->reader);
 	if (!result)
 		result = pmc_ioctl(session, running ? PMCOUNT_IOC_START : PMCOUNT_IOC_PAUSE, NULL,
 				   running ? "start" : "pause");

@@ -16,6 +16,7 @@
  * @nr_members: of @members
  * @members: copies
  * @some_cores: a bit for each member that some type of core lacks
+ * @off_cpu: a bit for the member offcpu-time
  * @trigger: a copy, or NULL
  * @options: by enum pmcount_option
  * @info: the module's
@@ -32,6 +33,7 @@ struct pmcount_session {
 	size_t nr_members;
 	struct pmcount_event *members[PMCOUNT_MAX_MEMBERS];
 	uint32_t some_cores;
+	uint32_t off_cpu;
 	struct pmcount_event *trigger;
 	uint64_t options[PMC_NR_OPTIONS];
 	struct pmcount_info info;

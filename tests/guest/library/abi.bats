@@ -36,7 +36,7 @@ layout_holds() {
 
 @test "every constant and struct of the interface is in that list" {
 	run -0 sed -En -e 's/^(#define |\t)(PMCOUNT_\w+) [^"].*/\2/p' \
-		-e '/^struct pmcount_(item|ring) /!s/^struct pmcount_(\w+) \{/\1/p' \
+		-e '/^struct pmcount_(item|ring|mappings_\w+) /!s/^struct pmcount_(\w+) \{/\1/p' \
 		uapi/*.h userspace/lib/pmcount.h
 	# One of each kind shows that the patterns still match.
 	assert_line PMCOUNT_IOC_START

@@ -53,6 +53,14 @@ follow() {
 	assert_line --partial 'standard input: '
 }
 
+@test "where a program waits" {
+	follow docs/waits.md
+	assert_line --regexp 'on CPU +waiting for CPU +asleep'
+	# For most of a second, one sleep after another.
+	run -0 guest "awk '/^sleep;.*nanosleep/ { sum += \$NF } END { print int(sum / 1e8) }' waits"
+	assert_output --regexp '^[5-9]$'
+}
+
 @test "watching a container" {
 	follow docs/containers.md
 	assert_line --regexp '^ +0\.[12][0-9]+ +[0-9]{8,} +instructions +web '

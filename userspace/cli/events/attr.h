@@ -9,6 +9,7 @@
 const char *attr_generic_name(const struct perf_event_attr *attr);
 bool attr_is_generic(const struct perf_event_attr *attr);
 bool attr_is_clock(const struct perf_event_attr *attr);
+bool attr_is_off_cpu(const struct perf_event_attr *attr);
 /* Whether @a and @b have the same encoding and exclude the same modes. */
 bool attrs_are_identical(const struct perf_event_attr *a, const struct perf_event_attr *b);
 /* Whether @a and @b count in the same modes, so that their ratio means something. */

@@ -125,13 +125,11 @@ int totals_nr_evicted(const struct pmcount_totals *totals)
 
 void totals_warn(uint32_t flags, int nr_evicted)
 {
-	int missing = nr_evicted + !!(flags & PMCOUNT_TOTALS_F_TRIGGER_EVICTED);
-
 	for (const struct totals_problem *problem = totals_problems; problem->flag; problem++) {
 		bool evicted = problem->flag &
 			       (PMCOUNT_TOTALS_F_INVALID | PMCOUNT_TOTALS_F_TRIGGER_EVICTED);
 
 		if (totals_have(flags, problem))
-			notice("%s%s", problem->advice, evicted ? watchdog_hint(missing) : "");
+			notice("%s%s", problem->advice, evicted ? watchdog_hint(nr_evicted) : "");
 	}
 }

@@ -316,6 +316,8 @@ struct perfdata_thread {
 	uint64_t cpu;
 	uint64_t run_time; /* its whole time on a CPU while it was counted */
 	char comm[16];	   /* with a NUL; empty for a CPU */
+	/* With offcpu-time, its two parts: waiting for a CPU, and asleep. Both 0 if not known. */
+	uint64_t wait_time, sleep_time;
 };
 
 struct perfdata_thread_value {

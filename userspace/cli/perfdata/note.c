@@ -38,7 +38,7 @@ static void subtract(uint64_t *value, uint64_t base)
 }
 
 _Static_assert(sizeof(struct perfdata_totals) == 176 && sizeof(struct perfdata_total) == 32 &&
-		       sizeof(struct perfdata_thread) == 120 &&
+		       sizeof(struct perfdata_thread) == 136 &&
 		       sizeof(struct perfdata_thread_value) == 16,
 	       "if a new field is cumulative, subtract it below");
 
@@ -67,6 +67,8 @@ void note_subtract_totals(struct totals_note *note, const struct totals_note *ba
 void note_subtract_thread(struct thread_note *note, const struct thread_note *base)
 {
 	subtract(&note->thread.run_time, base->thread.run_time);
+	subtract(&note->thread.wait_time, base->thread.wait_time);
+	subtract(&note->thread.sleep_time, base->thread.sleep_time);
 	for (size_t i = 0; i < PMCOUNT_MAX_MEMBERS; i++)
 		subtract(&note->values[i].count, base->values[i].count);
 }

@@ -44,10 +44,18 @@ static bool is_one_group(const struct pmcount_events *events)
 	return !last || (group && group == pmcount_event_group(pmcount_events_get(events, last)));
 }
 
-static void choose_events(struct pmcount_events *events)
+static void choose_events(const struct record_options *options)
 {
+	struct pmcount_events *events = options->target->events;
+	bool add_off_cpu = options->off_cpu;
+
 	if (!pmcount_events_count(events))
 		must(pmcount_events_parse(events, default_event()));
+	for (size_t i = 0; i < pmcount_events_count(events); i++)
+		add_off_cpu &=
+			!attr_is_off_cpu(pmcount_event_attr(pmcount_events_get(events, i), 0));
+	if (add_off_cpu)
+		must(pmcount_events_parse(events, "offcpu-time"));
 	if (pmcount_events_count(events) > PMCOUNT_MAX_MEMBERS)
 		die("too many events: %zu, and a group takes at most %d",
 		    pmcount_events_count(events), PMCOUNT_MAX_MEMBERS);
@@ -64,6 +72,9 @@ static const struct pmcount_event *choose_trigger(const struct record_options *o
 
 	for (size_t i = 0; i < count; i++)
 		together |= pmcount_event_sample_read(pmcount_events_get(events, i));
+	if (options->off_cpu && (together || freeze))
+		die("--off-cpu needs each event to sample by itself: drop %s",
+		    together ? ":S" : "--throttle freeze");
 	if (together && !is_one_group(events))
 		die("with :S the first event samples all of them: put them in one pair of braces, as in '{a,b}:S'");
 	if (freeze && !together && count > 1)
@@ -228,7 +239,7 @@ struct pmcount_session *configure_session(const struct record_options *options,
 	const struct pmcount_event *trigger;
 	struct pmcount_session *session;
 
-	choose_events(options->target->events);
+	choose_events(options);
 	if (options->target->wants_precision)
 		events_warn_of_skid(options->target->events);
 	trigger = choose_trigger(options);

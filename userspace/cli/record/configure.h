@@ -16,7 +16,7 @@ struct record_options {
 	uint64_t ring_pages; /* 0 for the library's choice */
 	enum pmcount_throttle throttle;
 	enum perfdata_clock clock;
-	bool callchains, all_cgroups;
+	bool callchains, all_cgroups, off_cpu;
 	uint32_t stack_size; /* how much of the user stack to copy for DWARF unwinding, or 0 */
 	bool no_build_id_cache;
 	int compression;

@@ -2,6 +2,7 @@
 /* Turning the module's records into perf's records and pmcount's notes. */
 #include <sys/uio.h>
 
+#include "events/attr.h"
 #include "drain.h"
 
 #define THREAD_FLAGS                                                                    \
@@ -275,6 +276,10 @@ static void handle_thread(struct drain *drain, const struct pmcount_item *item, 
 	};
 	struct perfdata_thread_value *values;
 
+	if (drain->off_cpu >= 0 && !is_cpu && item->wait_time != UINT64_MAX) {
+		thread.wait_time = MIN(item->wait_time, item->counts[drain->off_cpu]);
+		thread.sleep_time = item->counts[drain->off_cpu] - thread.wait_time;
+	}
 	memcpy(thread.comm, record->comm, strnlen(record->comm, sizeof(thread.comm) - 1));
 	for (size_t i = 0; i < count && final && !is_cpu; i++) {
 		struct read_record read = read_record_of(&thread, i, item->counts[i]);
@@ -487,7 +492,12 @@ void drain_open(struct drain *drain, struct pmcount_session *session, struct tas
 		.nr_regs = __builtin_popcountll(config->attrs[0].sample_regs_user),
 		.throttles = xcalloc(nr_cpus, sizeof(*drain->throttles)),
 		.nr_cpus = nr_cpus,
+		.off_cpu = -1,
 	};
+	for (size_t i = 0; i < config->start.nr_members; i++) {
+		if (attr_is_off_cpu(&config->attrs[i]))
+			drain->off_cpu = (int)i;
+	}
 	if (config->start.flags & PERFDATA_START_F_CGROUPS)
 		drain->sums = xcalloc(nr_cpus, sizeof(*drain->sums));
 }

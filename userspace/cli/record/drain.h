@@ -27,6 +27,7 @@ struct drain {
 	struct pmcount_record *throttles; /* by CPU: the THROTTLE that is in force, or zeros */
 	struct cpu_sum *sums; /* by CPU, if each has a snapshot for each cgroup; or NULL */
 	unsigned int nr_cpus;
+	int off_cpu;		      /* the member offcpu-time, or -1 */
 	struct pmcount_clocks clocks; /* when the latest round began */
 	uint64_t time; /* no record so far is later, and no sample to come is earlier */
 	uint64_t first_sample, last_sample; /* their times */

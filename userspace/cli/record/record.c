@@ -17,6 +17,7 @@ enum {
 	OPT_MAX_RATE,
 	OPT_CLOCK,
 	OPT_CALL_GRAPH,
+	OPT_OFF_CPU,
 	OPT_ALL_CGROUPS,
 	OPT_OVERWRITE,
 	OPT_SWITCH_OUTPUT,
@@ -29,6 +30,8 @@ static const struct argp_option option_table[] = {
 	OPTION("call-graph", OPT_CALL_GRAPH, "fp|dwarf",
 	       "record call chains, by frame pointers or by copying the stack; dwarf,SIZE copies SIZE bytes instead of 8192"),
 	OPTION(NULL, 'g', NULL, "the same as --call-graph fp"),
+	OPTION("off-cpu", OPT_OFF_CPU, NULL,
+	       "add the event offcpu-time, which samples where threads wait; implies -g"),
 	OPTION("all-cgroups", OPT_ALL_CGROUPS, NULL, "put its thread's cgroup in each sample"),
 	OPTION("output", 'o', "FILE", "default: perf.data; - is standard output"),
 	{ "compression-level", 'z', "N", OPTION_ARG_OPTIONAL,
@@ -164,6 +167,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		/* fall through */
 	case 'g':
 		options->callchains = true;
+		return 0;
+	case OPT_OFF_CPU:
+		options->off_cpu = options->callchains = true;
 		return 0;
 	case OPT_ALL_CGROUPS:
 		options->all_cgroups = true;

@@ -171,6 +171,8 @@ void plan_make(struct plan *plan, const struct pmcount_events *events, unsigned 
 		if (can_be_member(planned, fits) && plan->nr_members < PMCOUNT_MAX_MEMBERS) {
 			planned->source = SOURCE_MEMBER;
 			plan->nr_members++;
+		} else if (attr_is_off_cpu(pmcount_event_attr(planned->event, 0))) {
+			die("offcpu-time must be among the first %d events", PMCOUNT_MAX_MEMBERS);
 		} else if (flags & PLAN_MEMBERS_ONLY) {
 			die("--per-thread and cgroups take up to %d hardware and software events: drop '%s'",
 			    PMCOUNT_MAX_MEMBERS, pmcount_event_name(planned->event));

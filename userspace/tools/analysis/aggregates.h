@@ -17,6 +17,7 @@ struct aggregate {
 	bool ended;	  /* its id now means another thread */
 	bool inherited_id; /* it took the id of one that had ended, and no fork was seen */
 	uint64_t begin, end, run_time, samples;
+	uint64_t wait_time, sleep_time; /* the parts of offcpu-time; both 0 if not known */
 	uint64_t counts[MAX_COLUMNS];
 	uint64_t sampled_at[MAX_COLUMNS];
 };

@@ -132,6 +132,8 @@ static void handle_thread(struct scan *scan, const struct perfdata_record *recor
 	aggr->ended = note.ended;
 	aggr->end = scan->now;
 	aggr->run_time = note.run_time;
+	aggr->wait_time = note.wait_time;
+	aggr->sleep_time = note.sleep_time;
 	scan_add_deltas(scan, aggr, note.cpu, 0, &rest);
 }
 

@@ -176,6 +176,10 @@ static void put_aggregate(json_object *object, enum row_kind kind, const struct 
 		jsonout_flag(object, "exact", aggregate_is_whole(aggr));
 		jsonout_count_if(object, "on_cpu_ns", aggr->run_time, aggr->exact);
 		jsonout_count_if(object, "off_cpu_ns", aggregate_off_cpu(aggr), aggr->exact);
+		if (aggr->wait_time || aggr->sleep_time) {
+			jsonout_count(object, "waiting_ns", aggr->wait_time);
+			jsonout_count(object, "asleep_ns", aggr->sleep_time);
+		}
 	}
 	jsonout_count(object, "samples", aggr->samples);
 }

@@ -192,13 +192,20 @@ static int by_first_count(const void *left, const void *right)
 }
 
 static void add_thread(struct table *table, const struct columns *columns,
-		       const struct aggregate *thread)
+		       const struct aggregate *thread, bool waits)
 {
 	table_end_row(table);
 	table_right(table, "%d", (int)thread->id);
 	table_left(table, "%s", thread->name);
 	table_right(table, "%s", thread->exact ? format_time(thread->run_time).text : "-");
-	table_right(table, "%s", thread->exact ? format_time(aggregate_off_cpu(thread)).text : "-");
+	table_right(
+		table, "%s",
+		thread->exact ?
+			format_time(waits ? thread->wait_time : aggregate_off_cpu(thread)).text :
+			"-");
+	if (waits)
+		table_right(table, "%s",
+			    thread->exact ? format_time(thread->sleep_time).text : "-");
 	table_right(table, "%s", format_count(thread->samples).text);
 	add_counts(table, columns, thread->counts, aggregate_is_whole(thread) ? "" : "~");
 }
@@ -208,19 +215,23 @@ static void print_threads(const struct analysis *analysis)
 	size_t count = arrlenu(analysis->threads.items), shown = MIN(count, MAX_THREADS_SHOWN);
 	const struct aggregate **sorted = xcalloc(count, sizeof(void *));
 	struct table table = { 0 };
-	bool exact = true;
+	bool exact = true, waits = false;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		sorted[i] = &analysis->threads.items[i];
+		waits |= sorted[i]->wait_time || sorted[i]->sleep_time;
+	}
 	qsort(sorted, count, sizeof(void *), by_first_count);
 	table_right(&table, "tid");
 	table_left(&table, "name");
 	table_right(&table, "on CPU");
-	table_right(&table, "off CPU");
+	table_right(&table, waits ? "waiting for CPU" : "off CPU");
+	if (waits)
+		table_right(&table, "asleep");
 	table_right(&table, "samples");
 	add_count_headings(&table, &analysis->columns);
 	for (size_t i = 0; i < shown; i++) {
-		add_thread(&table, &analysis->columns, sorted[i]);
+		add_thread(&table, &analysis->columns, sorted[i], waits);
 		exact &= aggregate_is_whole(sorted[i]);
 	}
 	printf("\nThreads%s\n", exact ? "" : " (~: from samples only, or partial)");
