@@ -92,7 +92,7 @@ const struct totals_problem totals_problems[] = {
 	{
 		PMCOUNT_TOTALS_F_TRIGGER_EVICTED,
 		"the trigger lost its counter, so samples are missing",
-		"samples are missing, because the trigger lost its counter; stop other profilers",
+		"samples are missing, because an event that samples lost its counter; stop other profilers",
 	},
 	{
 		PMCOUNT_TOTALS_F_PARTIAL,
