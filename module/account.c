@@ -142,12 +142,23 @@ static u64 new_id(struct pmcount_session *session)
 	return atomic64_inc_return(&session->threads) << 1 | 1;
 }
 
-/* Its thread begins to be counted, or ceases to be. */
-void pmcount_account_enable(struct pmcount_account *account, bool enabled)
+/* Its thread is counted from here on. */
+void pmcount_account_enable(struct pmcount_account *account)
 {
-	if (account->enabled != enabled)
-		pmcount_off_cpu_count_life(account, enabled);
-	WRITE_ONCE(account->enabled, enabled);
+	if (!account->enabled)
+		pmcount_off_cpu_count_life(account, true);
+	/* Pairs with the barrier in pmcount_off_cpu_end_wait(). */
+	smp_store_release(&account->enabled, true);
+}
+
+/* By the account's own thread, with interrupts off. An attach may be just enabling it. */
+void pmcount_account_disable(struct pmcount_account *account)
+{
+	raw_spin_lock(&accounts_lock);
+	if (account->enabled)
+		pmcount_off_cpu_count_life(account, false);
+	account->enabled = false;
+	raw_spin_unlock(&accounts_lock);
 }
 
 /* Takes @account over, also if it fails. @parent may be NULL. Not in NMI or the scheduler. */
@@ -182,7 +193,7 @@ static int insert(struct pmcount_account *account, struct pmcount_group *group,
 		} else {
 			/* Under the lock, since @parent may itself be just opening. */
 			if (parent ? parent->enabled : !on_exec)
-				pmcount_account_enable(account, true);
+				pmcount_account_enable(account);
 		}
 	}
 	raw_spin_unlock_irqrestore(&accounts_lock, flags);
@@ -288,6 +299,7 @@ static void describe_off_cpu(const struct pmcount_account *account,
 	const struct pmcount_session *session = account->group->session;
 	u64 wait_time = account->wait_time;
 
+	record->values[session->off_cpu.member] += account->claimed;
 	if (account->task && account->enabled)
 		record->values[session->off_cpu.member] =
 			pmcount_off_cpu_read(account, local_clock(), &wait_time);

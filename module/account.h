@@ -24,7 +24,8 @@
  * @throttled: sampling has been throttled since then
  * @cpu: where it last ran
  * @time: how long it had run when it was last credited
- * @credited_at: when that was
+ * @left_at: when that was; for a thread that is waiting, up to where its wait has been sampled
+ * @claimed: of a CPU's offcpu-time, what waiters.c has counted; under the session's lock
  * @born: for offcpu-time: how long the session had run when the thread began to be counted
  * @wait_time: the part of that member in which it waited for a CPU
  * @run_delay: the scheduler's sum of such waits, when the thread last came to run
@@ -56,7 +57,8 @@ struct pmcount_account {
 	bool throttled;
 	int cpu;
 	u64 time;
-	u64 credited_at;
+	u64 left_at;
+	u64 claimed;
 	u64 born;
 	u64 wait_time;
 	u64 run_delay;
@@ -118,7 +120,8 @@ static __always_inline bool pmcount_account_may_observe(const struct pmcount_acc
 }
 
 void pmcount_account_identify(struct pmcount_account *account, struct task_struct *task);
-void pmcount_account_enable(struct pmcount_account *account, bool enabled);
+void pmcount_account_enable(struct pmcount_account *account);
+void pmcount_account_disable(struct pmcount_account *account);
 int pmcount_account_open(struct pmcount_group *group, struct task_struct *task);
 struct pmcount_account *pmcount_account_open_cpu(struct pmcount_group *group, int cpu);
 void pmcount_account_inherit(const struct pmcount_account *parent, struct task_struct *child);

@@ -4,6 +4,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/stacktrace.h>
+#include <asm/irq_regs.h>
 #ifdef CONFIG_X86
 #include <asm/unwind.h>
 #endif
@@ -127,22 +128,41 @@ static void capture_kernel(struct pmcount_callchain *chain, struct pt_regs *regs
 }
 #endif
 
-static void capture_user(struct pmcount_callchain *chain, struct task_struct *task,
-			 struct pt_regs *regs)
+static void capture_user(struct pmcount_callchain *chain, struct pt_regs *regs)
 {
 	unsigned int room, found;
 
 	push(chain, instruction_pointer(regs));
 	room = min(chain->max_entries - chain->nr, chain->max_addresses - chain->nr_addresses);
 	/* One more than fits shows that the chain is cut short. */
-	found = pmcount_user_callers(task, regs, chain->ips + chain->nr, room + 1);
+	found = pmcount_user_callers(regs, chain->ips + chain->nr, room + 1);
 	chain->truncated = found > room;
 	chain->nr += min(found, room);
 }
 
-/* @task is the running one, or else @regs are its user registers and this may sleep. */
+/* What the running irq_work has interrupted: unless @kernel, the task's user code. Or NULL. */
+struct pt_regs *pmcount_irq_work_regs(bool kernel)
+{
+	struct pt_regs *regs = kernel ? get_irq_regs() : NULL;
+#ifdef CONFIG_X86
+	struct unwind_state state;
+	bool partial = false;
+
+	/* x86 does not set irq_regs for this interrupt, but they are on the stack. */
+	if (kernel && !regs) {
+		for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state) && !regs;
+		     unwind_next_frame(&state))
+			regs = unwind_get_entry_regs(&state, &partial);
+		regs = partial ? NULL : regs;
+	}
+#endif
+	if (regs || !current->mm)
+		return regs;
+	return user_mode(task_pt_regs(current)) ? task_pt_regs(current) : NULL;
+}
+
 void pmcount_callchain_capture(struct pmcount_callchain *chain, const struct perf_event_attr *attr,
-			       struct task_struct *task, struct pt_regs *regs)
+			       struct pt_regs *regs)
 {
 	chain->nr = 0;
 	chain->nr_addresses = 0;
@@ -152,5 +172,5 @@ void pmcount_callchain_capture(struct pmcount_callchain *chain, const struct per
 		capture_kernel(chain, regs);
 	regs = attr->exclude_callchain_user ? NULL : pmcount_user_regs(regs);
 	if (regs && push_marker(chain, PERF_CONTEXT_USER))
-		capture_user(chain, task, regs);
+		capture_user(chain, regs);
 }

@@ -26,7 +26,8 @@ struct pmcount_callchain {
 
 struct pmcount_callchain *pmcount_callchain_alloc(const struct pmcount_config *config,
 						  const struct perf_event_attr *attr, int cpu);
+struct pt_regs *pmcount_irq_work_regs(bool kernel);
 void pmcount_callchain_capture(struct pmcount_callchain *chain, const struct perf_event_attr *attr,
-			       struct task_struct *task, struct pt_regs *regs);
+			       struct pt_regs *regs);
 
 #endif

@@ -242,8 +242,9 @@ static __always_inline u64 pmcount_event_read_direct(const struct pmcount_event 
 
 static __always_inline u64 pmcount_event_read(const struct pmcount_event *event)
 {
-	return pmcount_event_direct(event) ? pmcount_event_read_direct(event) :
-					     pmcount_event_read_by_driver(event);
+	if (pmcount_event_direct(event))
+		return pmcount_event_read_direct(event);
+	return event->core ? pmcount_event_read_by_driver(event) : 0;
 }
 
 /*

@@ -55,6 +55,7 @@ struct pmcount_member {
  * @steps: what is left to do for it, during a change
  * @switches: to measured threads, since a trigger last looked
  * @wait_weight: of the sample that is due for the wait which has just ended, or 0
+ * @claimed: the sum of its accounts'
  * @off_cpu: a member is offcpu-time
  * @listed: it is in the CPU's list
  * @reload: a sampler may be parked or stopped, so a switch must go through sched.c; set in NMI
@@ -91,6 +92,7 @@ struct pmcount_cpu_group {
 	unsigned int steps;
 	u32 switches;
 	u64 wait_weight;
+	u64 claimed;
 	bool off_cpu;
 	bool listed;
 	bool reload;

@@ -22,7 +22,7 @@ static __always_inline void pmcount_credit(struct pmcount_cpu_group *cpu_group, 
 		*value++ += gain;
 	} while (++member != end);
 	account->time += now - cpu_group->since;
-	account->credited_at = now;
+	WRITE_ONCE(account->left_at, now);
 	cpu_group->time += now - cpu_group->since;
 }
 

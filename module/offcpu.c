@@ -23,14 +23,16 @@ int pmcount_off_cpu_init(struct pmcount_session *session)
 {
 	struct pmcount_off_cpu *off_cpu = &session->off_cpu;
 
-	if (!off_cpu->left_at)
-		off_cpu->left_at = __vmalloc(PID_MAX_LIMIT * sizeof(*off_cpu->left_at),
-					     GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	if (off_cpu->left_at)
+		return 0;
+	off_cpu->left_at = __vmalloc(PID_MAX_LIMIT * sizeof(*off_cpu->left_at),
+				     GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	off_cpu->started_at = local_clock();
 	return off_cpu->left_at ? 0 : -ENOMEM;
 }
 
 /* How long the session had run by @now, without its pauses. */
-static u64 session_time(const struct pmcount_off_cpu *off_cpu, u64 now)
+static __always_inline u64 session_time(const struct pmcount_off_cpu *off_cpu, u64 now)
 {
 	/* Pairs with the release in pmcount_off_cpu_set_paused(). */
 	u64 paused_at = smp_load_acquire(&off_cpu->paused_at);
@@ -45,14 +47,14 @@ void pmcount_off_cpu_set_paused(struct pmcount_session *session, bool paused)
 
 	if (!paused) {
 		WRITE_ONCE(off_cpu->origin, now - off_cpu->paused_at);
-		WRITE_ONCE(off_cpu->reported_at, now);
+		WRITE_ONCE(off_cpu->started_at, now);
 	}
 	/* Whoever sees the session's time run again must see its new origin. */
 	smp_store_release(&off_cpu->paused_at, paused ? now - off_cpu->origin : U64_MAX);
 }
 
 /* How long the scheduler has kept @task waiting for a CPU, in all its life. */
-static u64 run_delay(const struct task_struct *task, u64 now)
+static __always_inline u64 run_delay(const struct task_struct *task, u64 now)
 {
 #ifdef CONFIG_SCHED_INFO
 	u64 queued = READ_ONCE(task->sched_info.last_queued);
@@ -80,13 +82,13 @@ void pmcount_off_cpu_count_life(struct pmcount_account *account, bool begins)
 	raw_spin_unlock_irqrestore(&off_cpu->lock, flags);
 	if (begins) {
 		account->born = time;
-		account->credited_at = now;
+		account->left_at = now;
 		account->run_delay = run_delay(account->task, now);
 	}
 }
 
-/* What a session on tasks has counted, if its threads have run for @run_time in all. */
-u64 pmcount_off_cpu_total(struct pmcount_session *session, u64 run_time)
+/* How long the session's threads have lived in it, in all. */
+u64 pmcount_off_cpu_lives(struct pmcount_session *session)
 {
 	struct pmcount_off_cpu *off_cpu = &session->off_cpu;
 	u64 lives;
@@ -94,26 +96,32 @@ u64 pmcount_off_cpu_total(struct pmcount_session *session, u64 run_time)
 	raw_spin_lock_irq(&off_cpu->lock);
 	lives = off_cpu->lives + off_cpu->nr_alive * session_time(off_cpu, local_clock());
 	raw_spin_unlock_irq(&off_cpu->lock);
-	/* The two were not read at one instant, so the difference could fall. */
-	if (lives > run_time + off_cpu->total)
-		off_cpu->total = lives - run_time;
-	return off_cpu->total;
+	return lives;
+}
+
+/* Add to the thread's @count and @wait_time what they have gained by @now, when it has @delay. */
+static __always_inline void advance(const struct pmcount_off_cpu *off_cpu,
+				    const struct pmcount_account *account, u64 now, u64 delay,
+				    u64 *count, u64 *wait_time)
+{
+	s64 gain = session_time(off_cpu, now) - account->born - account->time - *count;
+
+	gain = max_t(s64, gain, 0);
+	*wait_time += clamp_t(s64, delay - account->run_delay, 0, gain);
+	*count += gain;
 }
 
 /*
- * The count of a thread that is not running, or has just been credited. Sets @wait_time to the
- * part of it in which the thread waited for a CPU.
+ * The count of a thread that is not running, or has just been credited. Adds to @wait_time what
+ * the account lacks of that.
  */
 u64 pmcount_off_cpu_read(const struct pmcount_account *account, u64 now, u64 *wait_time)
 {
 	const struct pmcount_off_cpu *off_cpu = &account->group->session->off_cpu;
-	u64 before = account->values[off_cpu->member];
-	s64 gain = session_time(off_cpu, now) - account->born - account->time - before;
-	s64 delay = run_delay(account->task, now) - account->run_delay;
+	u64 count = account->values[off_cpu->member];
 
-	gain = max_t(s64, gain, 0);
-	*wait_time = account->wait_time + clamp_t(s64, delay, 0, gain);
-	return before + gain;
+	advance(off_cpu, account, now, run_delay(account->task, now), &count, wait_time);
+	return count;
 }
 
 /* Keep the samples on this CPU to the frequency, or else to the budget, in elapsed time. */
@@ -135,24 +143,29 @@ static void pace(struct pmcount_sampler *sampler, u64 now)
 	sampler->samples = 0;
 }
 
-/*
- * A wait that began at @since ends. Its sample is taken once interrupts are on, in the thread
- * itself, whose user stack has not changed meanwhile. Returns how much of it is new.
- */
-static __always_inline u64 end_wait(struct pmcount_cpu_group *cpu_group, u64 since, u64 now)
+static noinline void ask_for_sample(struct pmcount_sampler *sampler, u64 weight, u64 now)
 {
-	const struct pmcount_off_cpu *off_cpu = &cpu_group->session->off_cpu;
-	struct pmcount_sampler *sampler = cpu_group->members[off_cpu->member].sampler;
-	u64 wait = max_t(s64, now - max(since, READ_ONCE(off_cpu->reported_at)), 0), mean;
+	sampler->cpu_group->wait_weight = weight;
+	pace(sampler, now);
+	irq_work_queue(this_cpu_ptr(&pmcount_cpus.woken));
+}
 
+/*
+ * The wait that began at @left_at ends. Its sample is taken once interrupts are on, in the thread
+ * itself, whose user stack has not changed meanwhile. Returns what waiters.c has not claimed of it.
+ */
+static __always_inline u64 end_wait(struct pmcount_cpu_group *cpu_group,
+				    const struct pmcount_off_cpu *off_cpu, u64 *left_at, u64 now)
+{
+	struct pmcount_sampler *sampler = cpu_group->members[off_cpu->member].sampler;
+	u64 since = xchg_relaxed(left_at, now), wait, mean;
+
+	wait = max_t(s64, now - max(since, READ_ONCE(off_cpu->started_at)), 0);
 	if (!sampler)
 		return wait;
 	mean = sampler->period.mean;
-	if (unlikely(mul_u64_u32_shr(mean, pmcount_period_random(&sampler->period), 32) < wait)) {
-		cpu_group->wait_weight = max(wait, mean);
-		pace(sampler, now);
-		irq_work_queue(this_cpu_ptr(&pmcount_cpus.woken));
-	}
+	if (unlikely(mul_u64_u32_shr(mean, pmcount_period_random(&sampler->period), 32) < wait))
+		ask_for_sample(sampler, max(wait, mean), now);
 	return wait;
 }
 
@@ -160,11 +173,16 @@ static __always_inline u64 end_wait(struct pmcount_cpu_group *cpu_group, u64 sin
 void pmcount_off_cpu_end_wait(struct pmcount_cpu_group *cpu_group, struct pmcount_account *account,
 			      u64 now)
 {
-	account->values[cpu_group->session->off_cpu.member] =
-		pmcount_off_cpu_read(account, now, &account->wait_time);
-	account->run_delay = run_delay(account->task, now);
+	const struct pmcount_off_cpu *off_cpu = &cpu_group->session->off_cpu;
+	u64 delay = run_delay(account->task, now);
+
+	/* Pairs with the release in pmcount_account_enable(). */
+	smp_rmb();
+	advance(off_cpu, account, now, delay, &account->values[off_cpu->member],
+		&account->wait_time);
+	account->run_delay = delay;
 	if (likely(cpu_group->account))
-		end_wait(cpu_group, account->credited_at, now);
+		end_wait(cpu_group, off_cpu, &account->left_at, now);
 }
 
 /* The probe on sched_switch of the session @data, which is on CPUs. */
@@ -185,7 +203,7 @@ void pmcount_probe_off_cpu(PMCOUNT_SWITCH_ARGS(void *data, bool preempt, struct 
 	account = pmcount_account_on_cpu(cpu_group, next);
 	if (!account)
 		return;
-	wait = end_wait(cpu_group, READ_ONCE(left_at[next->pid]), now);
+	wait = end_wait(cpu_group, &session->off_cpu, &left_at[next->pid], now);
 	WRITE_ONCE(account->values[member], account->values[member] + wait);
 	WRITE_ONCE(cpu_group->members[member].total, cpu_group->members[member].total + wait);
 }

@@ -8,7 +8,7 @@
 /* Process context, under the session's lock. */
 int pmcount_off_cpu_init(struct pmcount_session *session);
 void pmcount_off_cpu_set_paused(struct pmcount_session *session, bool paused);
-u64 pmcount_off_cpu_total(struct pmcount_session *session, u64 run_time);
+u64 pmcount_off_cpu_lives(struct pmcount_session *session);
 
 /* Any context but NMI. */
 void pmcount_off_cpu_count_life(struct pmcount_account *account, bool begins);

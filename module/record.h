@@ -7,7 +7,7 @@
 /**
  * struct pmcount_moment - what a sample's optional fields are taken from
  * @sampler: whose sample it is
- * @task: the running one; or else another, in process context
+ * @task: the running one, or one whose address space the running one has borrowed
  * @regs: where that was
  * @chain: its call chain, or NULL
  * @run_time: of the account
@@ -17,7 +17,7 @@ struct pmcount_moment {
 	const struct pmcount_sampler *sampler;
 	struct task_struct *task;
 	struct pt_regs *regs;
-	const struct pmcount_callchain *chain;
+	struct pmcount_callchain *chain;
 	u64 run_time;
 	u64 cheap_time;
 };

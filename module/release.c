@@ -12,7 +12,7 @@
 #include "sched.h"
 #include "task.h"
 
-static struct workqueue_struct *free_queue;
+struct workqueue_struct *pmcount_queue;
 
 static void free_session(struct work_struct *work)
 {
@@ -39,25 +39,25 @@ void pmcount_release(struct pmcount_session *session)
 	}
 	pmcount_tasks_watch_waits(session, false);
 	INIT_RCU_WORK(&session->free, free_session);
-	queue_rcu_work(free_queue, &session->free);
+	queue_rcu_work(pmcount_queue, &session->free);
 }
 
 /* Wait for the sessions that are closed and not yet freed. */
 void pmcount_release_flush(void)
 {
 	rcu_barrier();
-	flush_workqueue(free_queue);
+	flush_workqueue(pmcount_queue);
 }
 
 int __init pmcount_release_init(void)
 {
-	free_queue = alloc_workqueue("pmcount", WQ_UNBOUND, 0);
-	return free_queue ? 0 : -ENOMEM;
+	pmcount_queue = alloc_workqueue("pmcount", WQ_UNBOUND, 0);
+	return pmcount_queue ? 0 : -ENOMEM;
 }
 
 void pmcount_release_exit(void)
 {
 	rcu_barrier();
-	destroy_workqueue(free_queue);
+	destroy_workqueue(pmcount_queue);
 	tracepoint_synchronize_unregister();
 }

@@ -4,6 +4,9 @@
 
 #include "session.h"
 
+/* Its work may run on any CPU, so that none that is hogged can hold it up. */
+extern struct workqueue_struct *pmcount_queue;
+
 void pmcount_release(struct pmcount_session *session);
 void pmcount_release_flush(void);
 

@@ -4,8 +4,7 @@
  * nothing. It may interrupt a context switch or another writer of the same ring, and may run
  * until a grace period after the session's release.
  */
-#include <asm/irq_regs.h>
-
+#include "callchain.h"
 #include "cgroup.h"
 #include "clock.h"
 #include "cpu.h"
@@ -178,20 +177,26 @@ void notrace pmcount_overflow(struct perf_event *core, struct perf_sample_data *
 void pmcount_sample_woken(struct irq_work *work)
 {
 	struct pmcount_cpu_group *cpu_group = this_cpu_read(pmcount_cpus.groups);
-	struct pt_regs *regs = get_irq_regs();
 
 	for (; cpu_group; cpu_group = cpu_group->next) {
 		struct pmcount_session *session = cpu_group->session;
 		struct pmcount_account *account = cpu_group->account;
 		struct pmcount_session_cpu *out = cpu_group->out;
 		u64 weight = cpu_group->wait_weight;
+		struct pmcount_member *member;
+		struct pt_regs *regs;
 
 		cpu_group->wait_weight = 0;
-		if (!weight || !regs || !account || !may_sample(cpu_group, account) ||
-		    !pmcount_ring_enter(&out->ring))
+		if (!weight)
 			continue;
-		pmcount_record_sample(cpu_group->members[session->off_cpu.member].sampler, regs,
-				      weight,
+		member = &cpu_group->members[session->off_cpu.member];
+		regs = pmcount_irq_work_regs(!member->event.type->attr.exclude_kernel);
+		if (!regs || !account || !may_sample(cpu_group, account) ||
+		    !pmcount_ring_enter(&out->ring)) {
+			skip(cpu_group);
+			continue;
+		}
+		pmcount_record_sample(member->sampler, regs, weight,
 				      begin_sample(out, account, pmcount_clock_now(session)));
 		pmcount_ring_leave(&out->ring);
 	}

@@ -66,13 +66,12 @@ struct pmcount_session_cpu {
  * @member: which one that is, or -1
  * @origin: when the session would have begun if it had never paused
  * @paused_at: how long it had run by this pause; U64_MAX while it runs
- * @reported_at: waits up to here have been sampled, or fell in a pause
+ * @started_at: when it last started; no wait reaches back further
  * @lock: guards the next two
  * @nr_alive: threads that are being counted
  * @lives: how long the session had run at each thread's end, less the same at each one's start
- * @total: the most that was read; under the session's lock
- * @samples: taken of waits that had not ended
- * @reported: their weights
+ * @total: the most that has been read; under the session's lock
+ * @samples: taken of waits that had not ended; under the session's lock
  * @left_at: in a session on CPUs, when each thread last left one, by its id
  * @watching: the probe that fills that in is registered
  */
@@ -80,13 +79,12 @@ struct pmcount_off_cpu {
 	int member;
 	u64 origin;
 	u64 paused_at;
-	u64 reported_at;
+	u64 started_at;
 	raw_spinlock_t lock;
 	u64 nr_alive;
 	u64 lives;
 	u64 total;
-	atomic64_t samples;
-	atomic64_t reported;
+	u64 samples;
 	u64 *left_at;
 	bool watching;
 };

@@ -44,7 +44,7 @@ static void probe_rename(void *data, struct task_struct *task, const char *comm)
 	pmcount_for_each_account(account, task) {
 		WRITE_ONCE(account->in_exec, true);
 		enabled |= !account->enabled;
-		pmcount_account_enable(account, true);
+		pmcount_account_enable(account);
 	}
 	rcu_read_unlock();
 	if (enabled)
@@ -57,7 +57,7 @@ static void end_account(struct pmcount_account *account, u16 flags)
 	struct pmcount_session *session = account->group->session;
 	u64 config = session->config.flags;
 
-	pmcount_account_enable(account, false);
+	pmcount_account_disable(account);
 	if (this_cpu_ptr(account->cpus)->listed)
 		pmcount_sched_sync(NULL);
 	if (session->cpus && (config & PMCOUNT_CONFIG_WATCH_EXITS) &&
@@ -93,8 +93,9 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		if (account->in_exec && pmcount_exec_is_privileged(task)) {
 			atomic_or(PMCOUNT_TOTALS_F_PARTIAL, &account->group->session->faults);
 			end_account(account, PMCOUNT_RECORD_F_DETACHED);
+		} else {
+			account->in_exec = false;
 		}
-		account->in_exec = false;
 	}
 	local_irq_restore(flags);
 }

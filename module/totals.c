@@ -33,6 +33,9 @@ static void add_counts(struct pmcount_totals *totals, struct pmcount_cpu_group *
 		}
 	} while (read_seqcount_retry(seq, begin));
 
+	if (cpu_group->off_cpu)
+		values[cpu_group->session->off_cpu.member] += account ? account->claimed :
+									cpu_group->claimed;
 	for (i = 0; i < totals->nr_members; i++) {
 		totals->members[i].value += values[i];
 		totals->members[i].time_enabled += time;
@@ -70,7 +73,7 @@ static void add_sampling(struct pmcount_totals *totals, const struct pmcount_ses
 		kept += READ_ONCE(out->throttle.time_kept);
 	}
 	if (totals->cpu < 0)
-		totals->samples += atomic64_read(&session->off_cpu.samples);
+		totals->samples += session->off_cpu.samples;
 	if (!session->sampler_kind)
 		return;
 	totals->max_rate = READ_ONCE(session->budget.rate);
@@ -89,6 +92,8 @@ int pmcount_totals_read(struct pmcount_session *session, u32 cgroup, struct pmco
 	int wanted = totals->cpu, cpu;
 	struct pmcount_group *group;
 	bool found = wanted == -1;
+	/* If this were read after the running time, what ran in between would count as a wait. */
+	u64 lives = pmcount_off_cpu_lives(session);
 	unsigned int i, evicted;
 
 	lockdep_assert_held(&session->lock);
@@ -119,11 +124,11 @@ int pmcount_totals_read(struct pmcount_session *session, u32 cgroup, struct pmco
 	totals->time_running = totals->time_enabled;
 	totals->flags = atomic_read(&session->faults) | (evicted ? PMCOUNT_TOTALS_F_INVALID : 0) |
 			(session->paused ? PMCOUNT_TOTALS_F_PAUSED : 0);
-	if (session->off_cpu.member >= 0 && wanted == -1 && !cgroup)
-		totals->members[session->off_cpu.member].value +=
-			pmcount_session_on_cpus(session) ?
-				atomic64_read(&session->off_cpu.reported) :
-				pmcount_off_cpu_total(session, totals->time_enabled);
+	if (session->off_cpu.member >= 0 && !pmcount_session_on_cpus(session)) {
+		if (lives > totals->time_enabled + session->off_cpu.total)
+			session->off_cpu.total = lives - totals->time_enabled;
+		totals->members[session->off_cpu.member].value = session->off_cpu.total;
+	}
 	if (session->cpus && !cgroup)
 		add_sampling(totals, session);
 	return 0;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perf's helpers for user registers and stacks are not exported. */
-#include <linux/mm.h>
 #include <linux/perf_event.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
@@ -20,8 +19,6 @@ struct frame32 {
 
 /* Its frame pointer is just past that. */
 #define FRAME32_OFFSET sizeof(struct frame32)
-/* Pointer authentication signs the bits above a return address. */
-#define ADDRESS_MASK (TASK_SIZE_64 - 1)
 
 static bool is_32bit(struct pt_regs *regs)
 {
@@ -49,8 +46,11 @@ static bool copy_frame(struct pmcount_frame *to, unsigned long address)
 {
 	const struct pmcount_frame __user *from = (void __user *)address;
 
-	return !get_user(to->next, &from->next) &&
-	       !get_user(to->return_address, &from->return_address);
+	if (get_user(to->next, &from->next) || get_user(to->return_address, &from->return_address))
+		return false;
+	/* Pointer authentication signs the bits above the address. */
+	to->return_address &= TASK_SIZE_64 - 1;
+	return true;
 }
 
 static u64 reg_value(struct pt_regs *regs, unsigned int number)
@@ -130,8 +130,6 @@ static u64 reg_value(struct pt_regs *regs, unsigned int number)
 #endif
 
 #ifndef CONFIG_ARM64
-#define ADDRESS_MASK ULONG_MAX
-
 static bool copy_frame(struct pmcount_frame *to, unsigned long address)
 {
 	return !copy_user(to, address, sizeof(*to));
@@ -169,54 +167,35 @@ struct pt_regs *pmcount_user_regs(struct pt_regs *interrupted)
 	return user_mode(regs) ? regs : NULL;
 }
 
-/* Returns how many bytes were copied. */
-static unsigned long copy_from(struct task_struct *task, void *to, unsigned long from,
-			       unsigned long size)
-{
-	if (likely(task == current))
-		return size - copy_user(to, from, size);
-	return access_process_vm(task, from, to, size, 0);
-}
-
-static bool read_frame(struct task_struct *task, struct pmcount_frame *to, unsigned long address,
-		       bool small)
+static bool copy_frame32(struct pmcount_frame *to, unsigned long address)
 {
 	struct frame32 frame;
 
-	if (likely(!small && task == current))
-		return copy_frame(to, address);
-	if (!small)
-		return copy_from(task, to, address, sizeof(*to)) == sizeof(*to);
-	if (copy_from(task, &frame, address - FRAME32_OFFSET, sizeof(frame)) != sizeof(frame))
+	if (copy_user(&frame, address - FRAME32_OFFSET, sizeof(frame)))
 		return false;
 	*to = (struct pmcount_frame){ frame.next, frame.return_address };
 	return true;
 }
 
 /* Follow the frame pointers, and store up to @room return addresses. Returns how many. */
-unsigned int pmcount_user_callers(struct task_struct *task, struct pt_regs *regs,
-				  unsigned long *ips, unsigned int room)
+unsigned int pmcount_user_callers(struct pt_regs *regs, unsigned long *ips, unsigned int room)
 {
-	unsigned long address = first_frame(regs), limit = TASK_SIZE, previous = 0, ip;
-	bool small = is_32bit(regs), own = task == current;
+	unsigned long address = first_frame(regs), limit = TASK_SIZE, previous = 0;
+	bool small = is_32bit(regs);
 	struct pmcount_frame frame;
 	unsigned int count = 0;
 
-	if (own)
-		pagefault_disable();
+	pagefault_disable();
 	/* The stack is the thread's to fill: it must not loop, or forge a marker. */
 	while (count < room && address > previous &&
 	       IS_ALIGNED(address, small ? sizeof(u32) : sizeof(long)) &&
-	       read_frame(task, &frame, address, small)) {
-		ip = frame.return_address & ADDRESS_MASK;
-		if (!ip || ip >= limit)
-			break;
-		ips[count++] = ip;
+	       (small ? copy_frame32(&frame, address) : copy_frame(&frame, address)) &&
+	       frame.return_address && frame.return_address < limit) {
+		ips[count++] = frame.return_address;
 		previous = address;
 		address = frame.next;
 	}
-	if (own)
-		pagefault_enable();
+	pagefault_enable();
 	return count;
 }
 
@@ -237,15 +216,14 @@ u64 *pmcount_user_write_regs(u64 *field, struct pt_regs *interrupted, u64 mask)
  * The copy ends at the first page that is not in memory, or where the main thread's stack began.
  * Above that lie the arguments and the environment, which no unwinder needs.
  */
-u64 *pmcount_user_write_stack(u64 *field, struct task_struct *task, struct pt_regs *interrupted,
-			      u32 size)
+u64 *pmcount_user_write_stack(u64 *field, struct pt_regs *interrupted, u32 size)
 {
 	struct pt_regs *regs = pmcount_user_regs(interrupted);
 	unsigned long sp = regs ? user_stack_pointer(regs) : TASK_SIZE, top = TASK_SIZE, wanted;
 
-	if (regs && task == current && sp < READ_ONCE(current->mm->start_stack))
+	if (regs && sp < READ_ONCE(current->mm->start_stack))
 		top = min(top, READ_ONCE(current->mm->start_stack));
 	wanted = sp < top ? min_t(unsigned long, size, top - sp) : 0;
-	*field = wanted ? copy_from(task, field + 1, sp, wanted) : 0;
+	*field = wanted ? wanted - copy_user(field + 1, sp, wanted) : 0;
 	return field + 1 + size / sizeof(u64);
 }

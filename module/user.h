@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * A task's user registers and stack. For the running task, all of this may run in NMI. For
- * another, the registers must be its user ones, and reading its stack may sleep.
- */
+/* The running task's user registers and stack. All of this may run in NMI. */
 #ifndef PMCOUNT_USER_H
 #define PMCOUNT_USER_H
 
@@ -34,12 +31,10 @@ struct pmcount_frame {
 };
 
 struct pt_regs *pmcount_user_regs(struct pt_regs *interrupted);
-unsigned int pmcount_user_callers(struct task_struct *task, struct pt_regs *regs,
-				  unsigned long *ips, unsigned int room);
+unsigned int pmcount_user_callers(struct pt_regs *regs, unsigned long *ips, unsigned int room);
 
 /* These write one field of a sample, and return its end. */
 u64 *pmcount_user_write_regs(u64 *field, struct pt_regs *interrupted, u64 mask);
-u64 *pmcount_user_write_stack(u64 *field, struct task_struct *task, struct pt_regs *interrupted,
-			      u32 size);
+u64 *pmcount_user_write_stack(u64 *field, struct pt_regs *interrupted, u32 size);
 
 #endif

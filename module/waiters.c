@@ -3,6 +3,7 @@
  * Samples of the threads that are off the CPU now, for a wait that may never end. They go to
  * the caller's buffer, since no ring need have room for them all. Process context.
  */
+#include <linux/kthread.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
@@ -15,22 +16,34 @@
 #include "clock.h"
 #include "offcpu.h"
 #include "record.h"
+#include "release.h"
 #include "waiters.h"
 
 /**
  * struct waiter - a thread that is off the CPU
- * @task: a counted reference
- * @sampler: that of the CPU where it last ran
- * @id: of the account that it is counted in
- * @run_time: that account's
- * @weight: the part of its wait that has not been reported
+ * @moment: its task is a counted reference, and its sampler that of the CPU where it last ran
+ * @who: as its sample shows it
+ * @weight: the part of its wait that no sample has had
  */
 struct waiter {
-	struct task_struct *task;
-	const struct pmcount_sampler *sampler;
-	u64 id;
-	u64 run_time;
+	struct pmcount_moment moment;
+	struct pmcount_who who;
 	u64 weight;
+};
+
+/**
+ * struct capture - reading one waiter's stack
+ * @work: does that in a kernel thread, which can borrow the waiter's address space. It then reads
+ *	as an overflow's handler does, with no page fault that could block.
+ * @moment: the waiter's
+ * @mm: its address space
+ * @sample: gets the fields
+ */
+struct capture {
+	struct work_struct work;
+	struct pmcount_moment *moment;
+	struct mm_struct *mm;
+	struct pmcount_member_sample *sample;
 };
 
 /* Where @task is counted in @session; NULL if nowhere. Under RCU. */
@@ -46,7 +59,7 @@ static struct pmcount_account *find_account(struct pmcount_session *session,
 			       NULL;
 	pmcount_for_each_account(account, task) {
 		if (account->group->session == session)
-			return account->enabled && !account->in_exec ? account : NULL;
+			return account->enabled ? account : NULL;
 	}
 	return NULL;
 }
@@ -60,133 +73,137 @@ static bool is_running(const struct task_struct *task)
 #endif
 }
 
-/* Fill in up to @room of @waiters. Returns how many there are. */
-static size_t collect(struct pmcount_session *session, struct waiter *waiters, size_t room, u64 now)
+/* Take over @task's wait so far, unless it is just ending. The thread's next sample has the rest. */
+static bool claim(struct waiter *waiter, struct pmcount_account *account, struct task_struct *task)
 {
-	const struct pmcount_off_cpu *off_cpu = &session->off_cpu;
+	struct pmcount_cpu_group *cpu_group = per_cpu_ptr(account->cpus, READ_ONCE(account->cpu));
+	struct pmcount_session *session = cpu_group->session;
+	struct pmcount_off_cpu *off_cpu = &session->off_cpu;
+	struct pmcount_sampler *sampler = cpu_group->members[off_cpu->member].sampler;
+	u64 *left_at = account->task ? &account->left_at : &off_cpu->left_at[task->pid];
+	u64 left = READ_ONCE(*left_at), since = max(left, off_cpu->started_at), now = local_clock();
+
+	if (!sampler || is_running(task) || since >= now || cmpxchg(left_at, left, now) != left)
+		return false;
+	*waiter = (struct waiter){
+		.moment = { sampler, get_task_struct(task), .run_time = account->time,
+			    .cheap_time = now },
+		.who = { account->who.id, task_tgid_nr_ns(task, session->ns),
+			 task_pid_nr_ns(task, session->ns) },
+		.weight = now - since,
+	};
+	off_cpu->samples++;
+	if (!account->task) {
+		account->claimed += waiter->weight;
+		cpu_group->claimed += waiter->weight;
+	}
+	return true;
+}
+
+/* Fill in up to @room of @waiters, and return how many. Without those, count the threads. */
+static size_t collect(struct pmcount_session *session, struct waiter *waiters, size_t room)
+{
 	struct task_struct *process, *task;
 	struct pmcount_account *account;
 	size_t count = 0;
-	u64 since;
 
 	rcu_read_lock();
 	for_each_process_thread(process, task) {
 		account = find_account(session, task);
-		if (!account || is_running(task) || (task->flags & PF_EXITING))
-			continue;
-		since = READ_ONCE(
-			*(account->task ? &account->credited_at : &off_cpu->left_at[task->pid]));
-		if (since >= now || count++ >= room)
-			continue;
-		*waiters++ = (struct waiter){
-			.task = get_task_struct(task),
-			.sampler = per_cpu_ptr(account->cpus, READ_ONCE(account->cpu))
-					   ->members[off_cpu->member]
-					   .sampler,
-			.id = account->who.id,
-			.run_time = account->time,
-			.weight = now - max(since, off_cpu->reported_at),
-		};
+		if (account && !(task->flags & PF_EXITING) && count < room)
+			count += !waiters || claim(&waiters[count], account, task);
 	}
 	rcu_read_unlock();
 	return count;
 }
 
-/*
- * Returns the size of the sample, which has no kernel frames, since the kernel exports no way to
- * get another task's. A thread that is ending, or beginning a new program, gets none.
- */
-static u32 write_sample(struct pmcount_session *session, const struct waiter *waiter,
-			struct pmcount_callchain *chain, struct pmcount_member_sample *sample)
+static void capture_in_worker(struct work_struct *work)
 {
-	struct task_struct *task = waiter->task;
-	struct pmcount_moment moment = {
-		.sampler = waiter->sampler,
-		.task = task,
-		.chain = chain,
-		.run_time = waiter->run_time,
-		.cheap_time = local_clock(),
-	};
-	struct pt_regs regs;
-	bool measured;
+	struct capture *capture = container_of(work, struct capture, work);
+	struct pmcount_moment *moment = capture->moment;
 
-	/* These lie on the thread's kernel stack, which is freed only after it has begun to end. */
-	if (copy_from_kernel_nofault(&regs, task_pt_regs(task), sizeof(regs)))
-		return 0;
+	kthread_use_mm(capture->mm);
+	if (moment->chain)
+		pmcount_callchain_capture(moment->chain, &moment->sampler->member->event.type->attr,
+					  moment->regs);
+	pmcount_record_fields(moment, &capture->sample->header, capture->sample->fields);
+	kthread_unuse_mm(capture->mm);
+}
+
+/* The caller holds @task's exec_update_lock. An account that a set-uid exec ends stays in_exec. */
+static bool may_read(struct pmcount_session *session, struct task_struct *task,
+		     struct pt_regs *regs)
+{
+	struct pmcount_account *account;
+	bool allowed;
+
+	rcu_read_lock();
+	account = find_account(session, task);
+	allowed = account && !READ_ONCE(account->in_exec);
+	rcu_read_unlock();
+	/* The registers lie on the kernel stack, which is freed only after the thread begins to end. */
+	if (!allowed || copy_from_kernel_nofault(regs, task_pt_regs(task), sizeof(*regs)))
+		return false;
 	/* Look at its flags after that. */
 	smp_rmb();
-	if (READ_ONCE(task->flags) & PF_EXITING)
-		return 0;
-	if (!user_mode(&regs) || !down_read_trylock(&task->signal->exec_update_lock))
-		return 0;
-	rcu_read_lock();
-	measured = find_account(session, task);
-	rcu_read_unlock();
-
-	moment.regs = &regs;
-	memset(sample, 0, waiter->sampler->sample_size);
-	if (measured) {
-		if (chain)
-			pmcount_callchain_capture(chain, &waiter->sampler->member->event.type->attr,
-						  task, &regs);
-		pmcount_record_fields(&moment, &sample->header, sample->fields);
-	}
-	up_read(&task->signal->exec_update_lock);
-
-	sample->header.type = PMCOUNT_RECORD_SAMPLE;
-	sample->header.mode = PMCOUNT_MODE_USER;
-	sample->header.size = waiter->sampler->sample_size + (chain ? chain->nr * sizeof(u64) : 0);
-	sample->header.cpu = waiter->sampler->cpu_group->cpu;
-	sample->who = (struct pmcount_who){ waiter->id, task_tgid_nr_ns(task, session->ns),
-					    task_pid_nr_ns(task, session->ns) };
-	sample->ip = instruction_pointer(&regs);
-	sample->weight = waiter->weight;
-	sample->member = session->off_cpu.member;
-	return measured ? sample->header.size : 0;
+	return !(READ_ONCE(task->flags) & PF_EXITING) && user_mode(regs);
 }
 
-/* @request->size is what the caller has room for, and becomes what was written. */
-static int write_samples(struct pmcount_session *session, const struct waiter *waiters,
-			 size_t count, struct pmcount_snapshot *request, u64 time)
+/*
+ * Add the thread's user stack to @sample, unless it is ending or beginning a new program. The
+ * kernel exports no way to get another task's kernel stack.
+ */
+static void add_stack(struct pmcount_session *session, struct pmcount_moment moment,
+		      struct pmcount_member_sample *sample)
 {
-	struct pmcount_member_sample *sample = kvmalloc(U16_MAX, GFP_KERNEL_ACCOUNT);
-	char __user *to = u64_to_user_ptr(request->records);
-	struct pmcount_callchain *chain = NULL;
-	const struct waiter *waiter;
-	int err = sample ? 0 : -ENOMEM;
-	u32 size;
+	struct capture capture = { .moment = &moment, .sample = sample };
+	struct pt_regs regs;
 
-	request->size = 0;
-	for (waiter = waiters; waiter < waiters + count && !err; waiter++) {
-		const struct pmcount_sampler *sampler = waiter->sampler;
-
-		if (!sampler)
-			continue;
-		if (sampler->callchain) {
-			chain = pmcount_callchain_alloc(&session->config,
-							&sampler->member->event.type->attr,
-							raw_smp_processor_id());
-			err = chain ? 0 : -ENOMEM;
-		}
-		size = err ? 0 : write_sample(session, waiter, chain, sample);
-		kvfree(chain);
-		chain = NULL;
-		if (!size)
-			continue;
-		sample->header.time = time;
-		if (copy_to_user(to + request->size, sample, size))
-			err = -EFAULT;
-		else if (fatal_signal_pending(current))
-			err = -EINTR;
-		request->size += size;
-		atomic64_inc(&session->off_cpu.samples);
-		atomic64_add(waiter->weight, &session->off_cpu.reported);
+	if (moment.sampler->callchain) {
+		moment.chain = pmcount_callchain_alloc(&session->config,
+						       &moment.sampler->member->event.type->attr,
+						       raw_smp_processor_id());
+		if (!moment.chain)
+			return;
 	}
-	kvfree(sample);
-	return err;
+	if (down_read_trylock(&moment.task->signal->exec_update_lock)) {
+		if (may_read(session, moment.task, &regs))
+			capture.mm = get_task_mm(moment.task);
+		up_read(&moment.task->signal->exec_update_lock);
+	}
+	if (capture.mm) {
+		moment.regs = &regs;
+		INIT_WORK_ONSTACK(&capture.work, capture_in_worker);
+		queue_work(pmcount_queue, &capture.work);
+		flush_work(&capture.work);
+		destroy_work_on_stack(&capture.work);
+		mmput(capture.mm);
+		sample->ip = instruction_pointer(&regs);
+		sample->header.size += moment.chain ? moment.chain->nr * sizeof(u64) : 0;
+	}
+	kvfree(moment.chain);
 }
 
-/* The most that one sample of a thread can take. */
+static void fill_sample(struct pmcount_session *session, const struct waiter *waiter,
+			struct pmcount_member_sample *sample, u64 time)
+{
+	const struct pmcount_sampler *sampler = waiter->moment.sampler;
+
+	memset(sample, 0, sampler->sample_size);
+	sample->header = (struct pmcount_record){
+		.type = PMCOUNT_RECORD_SAMPLE,
+		.mode = PMCOUNT_MODE_USER,
+		.size = sampler->sample_size,
+		.cpu = sampler->cpu_group->cpu,
+		.time = time,
+	};
+	sample->who = waiter->who;
+	sample->weight = waiter->weight;
+	sample->member = sampler->index;
+	add_stack(session, waiter->moment, sample);
+}
+
+/* The most that one sample of a thread can take; 0 if offcpu-time does not sample. */
 static u32 largest_sample(struct pmcount_session *session)
 {
 	const struct pmcount_event_type *type;
@@ -209,36 +226,43 @@ static u32 largest_sample(struct pmcount_session *session)
 /* The caller does not hold the session's lock, since this touches user memory. */
 int pmcount_waiters_sample(struct pmcount_session *session, struct pmcount_snapshot *request)
 {
-	size_t room = 0, count = 0, i;
+	char __user *to = u64_to_user_ptr(request->records);
+	struct pmcount_member_sample *sample = NULL;
+	u64 largest, time, size = request->size;
 	struct waiter *waiters = NULL;
-	u64 largest, now, time;
+	size_t room = 0, count = 0, i;
 	int err = 0;
 
 	if (mutex_lock_killable(&session->lock))
 		return -EINTR;
 	largest = session->paused ? 0 : largest_sample(session);
-	if (largest) {
-		/* More threads may have left their CPUs by the second look. */
-		room = collect(session, NULL, 0, U64_MAX) + 2 * num_online_cpus();
-		if (room * largest > request->size)
-			err = -ENOSPC;
-		else
-			waiters = kvmalloc_array(room, sizeof(*waiters), GFP_KERNEL_ACCOUNT);
-		err = err ?: waiters ? 0 : -ENOMEM;
+	if (largest)
+		room = collect(session, NULL, SIZE_MAX);
+	request->size = room * largest;
+	if (request->size > size) {
+		err = -ENOSPC;
+	} else if (room) {
+		waiters = kvmalloc_array(room, sizeof(*waiters), GFP_KERNEL_ACCOUNT);
+		sample = kvmalloc(largest, GFP_KERNEL_ACCOUNT);
+		err = waiters && sample ? 0 : -ENOMEM;
+		count = err ? 0 : collect(session, waiters, room);
+		request->size = 0;
 	}
 	time = pmcount_clock_now(session);
-	if (waiters) {
-		now = local_clock();
-		count = min(collect(session, waiters, room, now), room);
-		WRITE_ONCE(session->off_cpu.reported_at, now);
-	}
 	mutex_unlock(&session->lock);
 
-	request->size = room * largest;
-	if (waiters)
-		err = write_samples(session, waiters, count, request, time);
-	for (i = 0; i < count; i++)
-		put_task_struct(waiters[i].task);
+	for (i = 0; i < count; i++) {
+		if (!err) {
+			fill_sample(session, &waiters[i], sample, time);
+			if (copy_to_user(to + request->size, sample, sample->header.size))
+				err = -EFAULT;
+			else if (fatal_signal_pending(current))
+				err = -EINTR;
+			request->size += sample->header.size;
+		}
+		put_task_struct(waiters[i].moment.task);
+	}
+	kvfree(sample);
 	kvfree(waiters);
 	return err;
 }

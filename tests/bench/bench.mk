@@ -4,12 +4,15 @@
 
 BENCH_KERNELS ?= 6.1 latest
 BENCH_PACKAGES := make python3-minimal redis-server sqlite3 tcc xz-utils
-BENCH_PROGRAMS := $(addprefix $(O)/tests/bench/,bench-sample bench-load bench-window)
+BENCH_PROGRAMS := $(addprefix $(O)/tests/bench/,bench-sample bench-load bench-stacks bench-window)
 
 .PHONY: bench bench-native install-bench
 
 $(O)/tests/bench/bench-sample: $(addprefix $(O)/tests/bench/,sample.o floor.o perf.o bpf.o session.o) \
 		$(O)/libpmcount.a
+	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs libbpf)
+
+$(O)/tests/bench/bench-stacks: $(O)/tests/bench/stacks.o
 	$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs libbpf)
 
 $(O)/tests/bench/bench-load $(O)/tests/bench/bench-window: $(O)/tests/bench/bench-%: \

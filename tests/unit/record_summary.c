@@ -81,7 +81,7 @@ static void evictions_are_said(void **state)
 {
 	(void)state;
 	totals.flags = PMCOUNT_TOTALS_F_TRIGGER_EVICTED;
-	assert_true(says("the trigger lost its counter"));
+	assert_true(says("samples are missing"));
 	assert_false(says("never interrupts"));
 	totals.flags = PMCOUNT_TOTALS_F_INVALID;
 	totals.members[0].flags = PMCOUNT_COUNT_F_EVICTED;

@@ -95,7 +95,7 @@ judge() {
 	read -r _ _ running waiting asleep ipc < <(grep -E "^ +$tid " truth)
 	near "$running" "$(awk -v row="waits-$tid" '$1 == row && /task-clock/ { print $2 }' rows)" 0.1
 	near "$waiting + $asleep" "$(awk -v row="waits-$tid" '$1 == row && /offcpu/ { print $2 }' rows)" 0.1
-	near "$waiting + $asleep" "$(awk -v tid="$tid" '$1 == "compete" && $2 == tid { print $3 / 1e6 }' truth)" 15
+	holds "$waiting > 40 && $asleep < 1"
 	assert_equal "$ipc" 1.00
 }
 
