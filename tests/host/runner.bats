@@ -109,6 +109,8 @@ driver() {
 	assert_output --partial "--pmu takes intel, amd or amd-legacy, not 'via'"
 	run -125 vm --arch x86_64 --skid 1 -- true
 	assert_output --partial '--skid needs --pmu'
+	run -125 vm --arch x86_64 --armv9 -- true
+	assert_output --partial '--armv9 needs --arch arm64'
 	run -125 vm --icount
 	assert_output --partial 'no command'
 }

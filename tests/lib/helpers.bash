@@ -10,10 +10,12 @@ bats_load_library bats-assert
 
 TOP=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 
-# tests/run names the guest as [MACHINE:]KERNEL. MACHINE is an architecture or an x86 PMU.
+# tests/run names the guest as [MACHINE:]KERNEL. MACHINE is an architecture, an x86 PMU, or armv9.
 GUEST=${GUEST:-6.1}
 GUEST_KERNEL=${GUEST#*:}
+_guest_machine=()
 case $GUEST in
+armv9:*) GUEST_ARCH=arm64 GUEST_PMU='' _guest_machine=(--armv9) ;;
 intel:* | amd:* | amd-legacy:*) GUEST_ARCH=x86_64 GUEST_PMU=${GUEST%%:*} ;;
 *:*) GUEST_ARCH=${GUEST%%:*} GUEST_PMU='' ;;
 *) GUEST_ARCH=arm64 GUEST_PMU='' ;;
@@ -42,7 +44,7 @@ guest_start() {
 _guest_boot() {
 	rm -f "$_guest.borrowed"
 	"$TOP/tests/vm/guest" start "$_guest" "$1" --arch "$GUEST_ARCH" --kernel "$GUEST_KERNEL" \
-		--pmu "$GUEST_PMU" --timeout 7200 "${@:2}" </dev/null || return
+		--pmu "$GUEST_PMU" "${_guest_machine[@]}" --timeout 7200 "${@:2}" </dev/null || return
 	if declare -F guest_setup >/dev/null; then
 		guest_setup >&2
 	fi

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # test: 6.1 latest
-# test-all: 6.12 5.10 intel:6.1 amd:latest rt 16k
+# test-all: 6.12 5.10 intel:6.1 amd:latest rt 16k armv9:latest
 # ci: 6.12 5.10 amd:latest
 
 load ../../lib/helpers

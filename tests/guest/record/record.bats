@@ -5,7 +5,7 @@
 # A throttled group is recorded correctly.
 #
 # test: 6.1 latest
-# test-all: 6.12 5.10 intel:latest amd:6.1 rt 16k
+# test-all: 6.12 5.10 intel:latest amd:6.1 rt 16k armv9:latest
 # ci: 5.10 intel:latest
 
 load ../../lib/helpers

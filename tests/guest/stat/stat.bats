@@ -5,7 +5,7 @@
 # What "pmcount stat" counts for a command, and how it prints it.
 #
 # test: 6.1
-# test-all: latest 6.12 intel:6.1 intel:latest amd:6.1 amd:latest amd-legacy:6.1 rt 16k
+# test-all: latest 6.12 intel:6.1 intel:latest amd:6.1 amd:latest amd-legacy:6.1 rt 16k armv9:latest
 # ci: latest intel:6.1
 
 load ../../lib/helpers
@@ -49,6 +49,7 @@ setup_file() {
 @test "a vendor's name is counted, and suggested" {
 	counts "pmcount stat -x, -e $VENDORS:u bare"
 	assert_equal "$(cell 1 1,3)" "2004,$VENDORS:u"
+	[[ $GUEST != armv9:* ]] || skip "libpfm has no names to suggest for a core that only QEMU has"
 	stat_refuses "did you mean '$OTHER'" -e "${OTHER%?}"
 }
 

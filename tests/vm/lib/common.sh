@@ -45,13 +45,19 @@ need() {
 #
 # Sets the names that Debian, the kernel and the compiler have for it, and the release that its
 # guests and build root are made of. Not every mirror has all of trixie's updates for s390x.
+# Where the guest is there only to refuse hardware events, it gets no test programs or test modules.
 set_arch() {
-	arch=$1 SUITE=trixie
+	arch=$1 SUITE=trixie with_tests=true
 	case $arch in
 	arm64) deb_arch=arm64 kernel_arch=arm64 triple=aarch64-linux-gnu ;;
 	x86_64) deb_arch=amd64 kernel_arch=x86 triple=x86_64-linux-gnu ;;
 	s390x) deb_arch=s390x kernel_arch=s390 triple=s390x-linux-gnu SUITE=bookworm ;;
-	*) die "unknown architecture '$arch': use arm64, x86_64 or s390x" ;;
+	riscv64) deb_arch=riscv64 kernel_arch=riscv triple=riscv64-linux-gnu with_tests=false ;;
+	ppc64le)
+		deb_arch=ppc64el kernel_arch=powerpc triple=powerpc64le-linux-gnu
+		SUITE=bookworm with_tests=false
+		;;
+	*) die "unknown architecture '$arch': use arm64, x86_64, s390x, riscv64 or ppc64le" ;;
 	esac
 }
 

@@ -18,7 +18,7 @@ readonly KERNEL_REPORT='^\[[ 0-9.]*\] (-+\[ cut here \]-+|(watchdog: )?BUG:|WARN
 '(rcu: )?INFO: rcu.* stall|kmemleak: [0-9]+ new suspected)'
 
 arch=arm64 kernel=6.1 cpus='' icount=false hybrid=false share='' append='' timeout=600 packages=()
-pmu='' skid=''
+pmu='' skid='' armv9=false
 
 # parse_options ARG...: leaves what follows the options in $command.
 parse_options() {
@@ -35,6 +35,7 @@ parse_options() {
 			;;
 		--icount) icount=true ;;
 		--hybrid) hybrid=true ;;
+		--armv9) armv9=true ;;
 		-h | --help) usage && exit ;;
 		--) shift && break ;;
 		-*) die "unknown option '$1'; see --help" ;;
@@ -45,6 +46,10 @@ parse_options() {
 	command=("$@")
 
 	set_arch "$arch"
+	if $armv9; then
+		[[ $arch == arm64 ]] || die "--armv9 needs --arch arm64"
+		! $hybrid || die "--armv9 and --hybrid exclude each other"
+	fi
 	if $hybrid; then
 		[[ $arch == arm64 ]] || die "--hybrid needs --arch arm64"
 		[[ ${cpus:=2} != 1 ]] || die "--hybrid needs at least 2 CPUs"

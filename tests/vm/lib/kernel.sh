@@ -46,6 +46,18 @@ make_debian_kernel() {
 	rm -r all
 }
 
+# make_debian_vmlinux SUITE DEB_ARCH FLAVOUR
+#
+# For POWER and RISC-V Debian ships a vmlinux, and no vmlinuz. An empty file stands in for that.
+make_debian_vmlinux() {
+	install -D /dev/null all/boot/vmlinuz
+	make_debian_kernel "$1" "$2" "$3"
+	use_suite "$1" "$2"
+	download "linux-image-$(<release)"
+	dpkg-deb --fsys-tarfile "${debs[0]}" | tar -xO "./boot/vmlinux-$(<release)" >image
+	rm -r "$downloads"
+}
+
 make_debian_source() {
 	local package
 
@@ -135,7 +147,7 @@ get_own_kernel() {
 # Sets $kernel_dir, $release, $kernel_kind (debian, debug or own), and $kbuild to the make
 # variables for a module. The build root must be there.
 get_kernel() {
-	local flavour=$deb_arch
+	local flavour=$deb_arch maker=make_debian_kernel
 
 	case $1 in
 	5.10 | 6.1 | 6.12 | latest | rt | 16k)
@@ -144,10 +156,17 @@ get_kernel() {
 			die "Debian's kernel $1 is too new for the $arch build root: use 5.10 or 6.1"
 		fi
 		[[ $1 != 16k || $arch == arm64 ]] || die "the kernel with 16K pages needs --arch arm64"
+		if [[ $arch == riscv64 && $(suite_of "$1") != trixie* ]]; then
+			die "Debian has no kernel $1 for riscv64: use 6.12 or latest"
+		fi
+		case $arch in
+		riscv64) maker=make_debian_vmlinux ;;
+		ppc64le) maker=make_debian_vmlinux flavour=powerpc64le ;;
+		esac
 		[[ $1 != 16k ]] || flavour+=-16k
 		[[ $1 != rt ]] || flavour=rt-$flavour
 		cached "kernel-$1-$arch" "Debian's kernel $1 for $arch" \
-			make_debian_kernel "$(suite_of "$1")" "$deb_arch" "$flavour"
+			"$maker" "$(suite_of "$1")" "$deb_arch" "$flavour"
 		kernel_dir=$made
 		;;
 	debug)

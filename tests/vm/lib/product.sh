@@ -36,13 +36,14 @@ make_modules() {
 
 # Sets $modules to the archive, and $has_module to whether pmcount.ko is in it.
 get_modules() {
-	local dir=$checkout/${kernel_dir##*/} version
+	local dir=$checkout/${kernel_dir##*/} version targets=(module)
 
 	version=$(fingerprint -path './module/*' -o -path './uapi/*' -o -path '*/kmod/*' \
 		-o -name Makefile -o -name Kbuild -o -name dkms.conf -o -path './tests/vm/lib/*')
 	version+=$buildroot$(stat -c %y "$kernel_dir/image")
 	has_module=true
-	refresh "$dir" "$version" "the module for $release" make_modules module test-modules
+	! $with_tests || targets+=(test-modules)
+	refresh "$dir" "$version" "the module for $release" make_modules "${targets[@]}"
 	if ((failed)) && [[ $kernel_kind == own ]]; then
 		say "pmcount.ko does not build for this kernel: going on WITHOUT the module"
 		has_module=false
@@ -54,8 +55,11 @@ get_modules() {
 }
 
 make_programs() {
+	local targets=(install-user)
+
+	! $with_tests || targets+=(install-tests)
 	rm -rf stage
-	top_make "${toolchain[@]}" "DESTDIR=$PWD/stage" PREFIX=/usr install-user install-tests
+	top_make "${toolchain[@]}" "DESTDIR=$PWD/stage" PREFIX=/usr "${targets[@]}"
 	install -D "$vm/init" stage/init
 	mkdir -p stage/usr/libexec
 	in_buildroot "$triple-gcc" -O2 -o stage/usr/libexec/vm-agent "$vm/agent.c"

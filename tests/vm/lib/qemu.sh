@@ -14,10 +14,11 @@ qemu_package() {
 	case $arch in
 	arm64) echo qemu-system-arm ;;
 	x86_64) echo qemu-system-x86 ;;
-	s390x)
-		# Later releases moved it out of qemu-system-misc.
-		if apt-cache show qemu-system-s390x 2>/dev/null | grep '^Version:' >/dev/null; then
-			echo qemu-system-s390x
+	ppc64le) echo qemu-system-ppc ;;
+	s390x | riscv64)
+		# Later releases moved these out of qemu-system-misc.
+		if apt-cache show "qemu-system-${arch%64}" 2>/dev/null | grep '^Version:' >/dev/null; then
+			echo "qemu-system-${arch%64}"
 		else
 			echo qemu-system-misc
 		fi
@@ -28,6 +29,7 @@ qemu_package() {
 # Sets $emulator to the start of the command line.
 get_emulator() {
 	emulator=("qemu-system-${triple%%-*}")
+	[[ $arch != ppc64le ]] || emulator=(qemu-system-ppc64)
 	if [[ -n $pmu ]]; then
 		get_pmu_qemu
 	elif ! command -v "${emulator[0]}" >/dev/null; then
@@ -77,12 +79,19 @@ qemu_command() {
 
 	line+=" cryptomgr.notests rdinit=/init"
 	megabytes=$((1024 + 3 * ($(stat -c %s initramfs) >> 20)))
+	# A pseries machine's memory comes in blocks of 256 MiB.
+	[[ $arch != ppc64le ]] || megabytes=$(((megabytes | 255) + 1))
 	qemu=("${emulator[@]}" -accel tcg -smp "$cpus" -m "$megabytes" -nodefaults
 		-no-user-config -display none -no-reboot)
 	case $arch in
 	arm64)
 		# The A72 has no 16K pages.
 		[[ $kernel != 16k ]] || core=cortex-a76
+		if $armv9; then
+			# QEMU's own cipher signs pointers much faster than the architecture's.
+			core=max,pauth-impdef=on
+			qemu+=(-machine virtualization=on)
+		fi
 		qemu+=(-machine "virt,gic-version=3" -cpu "$core")
 		bus=device line+=" console=ttyAMA0"
 		;;
@@ -94,6 +103,18 @@ qemu_command() {
 	s390x)
 		qemu+=(-machine s390-ccw-virtio -cpu max)
 		bus=ccw line+=" console=ttysclp0"
+		;;
+	riscv64)
+		# Without Sscofpmf the counters have no interrupt, and the driver refuses to sample.
+		qemu+=(-machine virt -cpu "rv64,sscofpmf=on")
+		bus=device line+=" console=ttyS0"
+		;;
+	ppc64le)
+		# QEMU's built-in firmware spares the seconds that SLOF takes.
+		qemu+=(-machine "pseries,x-vof=on" -cpu power9)
+		# It leaves the NVRAM blank, which the kernel warns of, unless QEMU has a setting to store.
+		qemu+=(-prom-env "use-nvramrc?=false")
+		bus=pci line+=" console=hvc0"
 		;;
 	esac
 	if [[ $kernel_kind == debug ]]; then
