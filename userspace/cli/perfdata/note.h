@@ -6,6 +6,17 @@
 #include "format.h"
 #include "util/util.h"
 
+#define NR_NOTE_KINDS (PERFDATA_NOTE_TOTALS + 1)
+
+/* A struct may grow at its end. @released_size is what it had in version 1, and never changes. */
+struct note_layout {
+	size_t released_size, size;
+	size_t value_size; /* for each member, after the struct */
+};
+
+/* By kind. The first is for a kind that is not known. */
+extern const struct note_layout note_layouts[NR_NOTE_KINDS];
+
 struct thread_note {
 	struct perfdata_thread thread;
 	struct perfdata_thread_value values[PMCOUNT_MAX_MEMBERS];

@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_ANALYSIS_CGROUPS_H
 #define PMCOUNT_ANALYSIS_CGROUPS_H
 
-#include "perfdata/record.h"
+#include "reader/decode.h"
 #include "tally.h"
 
 struct scan;

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "probe.h"
-#include "record/sideband.h"
+#include "perf_ring.h"
 #include "recording.h"
 #include "rules.h"
 #include "util/proc.h"

@@ -5,7 +5,7 @@
 
 #include <zstd.h>
 
-#include "perfdata/record.h"
+#include "decode.h"
 
 /* Bytes that have arrived and are not yet used lie from @start to @end. */
 struct input_buffer {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading a recording's records, in order of time. */
 #include "header.h"
+#include "order.h"
 
 #define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
 

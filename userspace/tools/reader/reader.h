@@ -6,7 +6,7 @@
 #ifndef PMCOUNT_READER_READER_H
 #define PMCOUNT_READER_READER_H
 
-#include "perfdata/record.h"
+#include "notes.h"
 
 /* Record types from here up are counted together, under this number. */
 #define PERFDATA_OTHER_TYPES 128

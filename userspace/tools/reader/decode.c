@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Decoding one of perf's records. */
-#include "record.h"
+#include "decode.h"
 
 #define FORMAT_KNOWN (2 * PERFDATA_FORMAT_LOST - 1)
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Single records, from a file or a perf_event_open ring: decoding them, and ordering them. */
-#ifndef PMCOUNT_PERFDATA_RECORD_H
-#define PMCOUNT_PERFDATA_RECORD_H
+/* Decoding single records, from a file or a perf_event_open ring. */
+#ifndef PMCOUNT_READER_DECODE_H
+#define PMCOUNT_READER_DECODE_H
 
-#include "cursor.h"
-#include "note.h"
+#include "perfdata/cursor.h"
+#include "perfdata/format.h"
 
 /* A pid, tid or cpu that the record does not give. */
 #define PERFDATA_NONE UINT32_MAX
@@ -53,29 +53,5 @@ uint64_t perfdata_peek_id(const struct perf_event_attr *attr, const void *bytes,
 
 /* "SAMPLE" for PERF_RECORD_SAMPLE, and so on; NULL for an unknown type. */
 const char *perfdata_type_name(uint32_t type);
-
-/* An enum perfdata_note_kind, or 0 if @record is no note. */
-uint64_t note_kind(const struct perfdata_record *record);
-/*
- * Fill the struct at @note, of @size bytes, from its kind on. Fields that an older recording
- * lacks are 0. False if the record is too short for a note of its kind.
- */
-bool note_read(const struct perfdata_record *record, struct perfdata_note *note, size_t size);
-/* Fill @values with a THREAD or TOTALS note's struct for each member. False if it lacks some. */
-bool note_read_values(const struct perfdata_record *record, void *values, size_t nr_members);
-
-/* Records that wait for their turn. Those of equal times keep their order. All zero is empty. */
-struct order {
-	struct order_entry *heap;
-	uint64_t nr_added;
-};
-
-/* @record comes from malloc(), and belongs to @order until it is popped. */
-void order_add(struct order *order, uint64_t time, void *record);
-/* The earliest time; UINT64_MAX if there is no record. */
-uint64_t order_next_time(const struct order *order);
-/* Remove the earliest record; NULL if there is none. */
-void *order_pop(struct order *order);
-void order_free(struct order *order);
 
 #endif

@@ -2,7 +2,7 @@
 /* Reading the ring of a perf_event_open() descriptor. */
 #include <sys/mman.h>
 
-#include "sideband.h"
+#include "perf_ring.h"
 
 bool perf_ring_map(struct perf_ring *ring, int fd, size_t size)
 {

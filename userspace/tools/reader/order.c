@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A queue of records in order of time: a binary heap. */
-#include "record.h"
+#include "order.h"
 
 struct order_entry {
 	uint64_t time, sequence;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Reading the ring of a perf_event_open() descriptor. */
-#ifndef PMCOUNT_RECORD_SIDEBAND_H
-#define PMCOUNT_RECORD_SIDEBAND_H
+#ifndef PMCOUNT_CHECK_PERF_RING_H
+#define PMCOUNT_CHECK_PERF_RING_H
 
 #include "util/util.h"
 
