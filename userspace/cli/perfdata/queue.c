@@ -9,6 +9,8 @@
 /* The most that waits for a slow disk, unless that is more than this share of a cgroup's memory. */
 #define QUEUE_MAX_SIZE (64U << 20)
 #define QUEUE_MEMORY_SHARE 8
+/* Less than a huge page, which the first touch of a default stack can cost. */
+#define QUEUE_STACK_SIZE (1U << 20)
 
 struct queue_chunk {
 	struct queue_chunk *next;
@@ -79,6 +81,7 @@ static void append_chunk(struct write_queue *queue)
 void queue_start(struct write_queue *queue, queue_consume_fn *consume, void *context)
 {
 	uint64_t share = memory_limit() / QUEUE_MEMORY_SHARE;
+	pthread_attr_t attributes;
 	sigset_t all, before;
 	int error;
 
@@ -94,7 +97,10 @@ void queue_start(struct write_queue *queue, queue_consume_fn *consume, void *con
 	/* Signals are for the thread that watches the command. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&queue->thread, NULL, consume_chunks, queue);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, QUEUE_STACK_SIZE);
+	error = pthread_create(&queue->thread, &attributes, consume_chunks, queue);
+	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error)
 		die("cannot start a thread to write the recording: %s", strerror(error));
