@@ -24,7 +24,7 @@ static inline void put_thread(struct draft *draft, uint32_t tid, const char name
 	begin_note(draft, PERFDATA_NOTE_THREAD, time);
 	put64(draft, sizeof(struct perfdata_thread), 1, 0, 7, tid, 0, cycles);
 	put_bytes(draft, name, 16);
-	put64(draft, cycles, rest, 2 * cycles, 2 * rest);
+	put64(draft, 0, 0, cycles, rest, 2 * cycles, 2 * rest);
 	end_record(draft);
 }
 

@@ -47,9 +47,9 @@ static struct slot {
 	enum tool tool;
 	enum target target;
 	unsigned int nr_events, rounds;
-	bool exact; /* by its own account, after the latest round */
 	struct pmcount_session *session;
 	int fds[MAX_EVENTS], guard;
+	bool exact; /* by its own account, after the latest round */
 } slots[NR_SLOTS];
 
 static uint64_t seed;
