@@ -138,11 +138,12 @@ static int take_snapshot(struct pmcount_session *session, union argument *argume
 	void *records;
 	int err = 0;
 
-	if (!reserved_is_zero(*request))
+	if (!reserved_is_zero(*request) || (request->flags & ~(u64)PMCOUNT_SNAPSHOT_F_ALL))
 		return -EINVAL;
 	if (mutex_lock_killable(&session->lock))
 		return -EINTR;
-	records = pmcount_snapshot_take(session, &request->size);
+	records = pmcount_snapshot_take(session, request->flags & PMCOUNT_SNAPSHOT_F_ALL,
+					&request->size);
 	mutex_unlock(&session->lock);
 	if (IS_ERR(records))
 		return PTR_ERR(records);
@@ -154,7 +155,7 @@ static int take_snapshot(struct pmcount_session *session, union argument *argume
 
 static int sample_waiters(struct pmcount_session *session, union argument *argument)
 {
-	if (!reserved_is_zero(argument->snapshot))
+	if (!reserved_is_zero(argument->snapshot) || argument->snapshot.flags)
 		return -EINVAL;
 	return pmcount_waiters_sample(session, &argument->snapshot);
 }

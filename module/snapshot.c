@@ -18,6 +18,7 @@
 /**
  * struct snapshot - one in progress
  * @session: whose it is
+ * @all: threads that have not run are wanted too
  * @account: being read, under RCU
  * @record: for @account
  * @done: @record is filled in
@@ -27,6 +28,7 @@
  */
 struct snapshot {
 	struct pmcount_session *session;
+	bool all;
 	struct pmcount_account *account;
 	struct pmcount_thread_record *record;
 	bool done;
@@ -121,7 +123,7 @@ static int fill(struct snapshot *snapshot, size_t capacity)
 		/* A task is freed a grace period after its account has left the list. */
 		rcu_read_lock();
 		list_for_each_entry_rcu(snapshot->account, &group->accounts, sibling) {
-			if (!err && has_run(snapshot->account))
+			if (!err && (snapshot->all || has_run(snapshot->account)))
 				err = add_account(snapshot);
 		}
 		rcu_read_unlock();
@@ -133,9 +135,9 @@ static int fill(struct snapshot *snapshot, size_t capacity)
  * Returns the records, for kvfree(). *@size is the most that the caller can take,
  * and becomes their size, also with -ENOSPC. Memory follows the threads, not *@size.
  */
-void *pmcount_snapshot_take(struct pmcount_session *session, u64 *size)
+void *pmcount_snapshot_take(struct pmcount_session *session, bool all, u64 *size)
 {
-	struct snapshot snapshot = { .session = session };
+	struct snapshot snapshot = { .session = session, .all = all };
 	int err;
 
 	lockdep_assert_held(&session->lock);

@@ -6,6 +6,6 @@
 
 struct pmcount_session;
 
-void *pmcount_snapshot_take(struct pmcount_session *session, u64 *size);
+void *pmcount_snapshot_take(struct pmcount_session *session, bool all, u64 *size);
 
 #endif

@@ -279,16 +279,21 @@ struct pmcount_cgroup_totals {
 	struct pmcount_totals totals;
 };
 
+/* Also show the threads that have not run in the session yet, such as a new child. */
+#define PMCOUNT_SNAPSHOT_F_ALL (1U << 0)
+
 /**
  * struct pmcount_snapshot - the present values of every live thread, or every CPU
  * @records: address of a buffer for PMCOUNT_RECORD_SNAPSHOT records, or for waiters' samples
  * @size: its size in bytes. Output: the bytes written or, with ENOSPC, needed.
+ * @flags: PMCOUNT_SNAPSHOT_F_*; zero for waiters' samples
  * @reserved: zero
  */
 struct pmcount_snapshot {
 	__aligned_u64 records;
 	__aligned_u64 size;
-	__aligned_u64 reserved[2];
+	__aligned_u64 flags;
+	__aligned_u64 reserved[1];
 };
 
 /**

@@ -134,7 +134,9 @@ static void test_sizes(void)
 	EXPECT(-EINVAL, raw_ioctl(fd, PMCOUNT_IOC_READ,
 				  &(struct pmcount_totals){ .cpu = -1, .reserved[5] = 1 }));
 	EXPECT(-EINVAL,
-	       raw_ioctl(fd, PMCOUNT_IOC_SNAPSHOT, &(struct pmcount_snapshot){ .reserved[1] = 1 }));
+	       raw_ioctl(fd, PMCOUNT_IOC_SNAPSHOT, &(struct pmcount_snapshot){ .reserved[0] = 1 }));
+	EXPECT(-EINVAL,
+	       raw_ioctl(fd, PMCOUNT_IOC_SNAPSHOT, &(struct pmcount_snapshot){ .flags = 2 }));
 	EXPECT(-EFAULT,
 	       raw_ioctl(fd, PMCOUNT_IOC_SNAPSHOT, &(struct pmcount_snapshot){ .size = -1ULL }));
 	EXPECT(-EINVAL, raw_attach(fd, &descriptor, 0));

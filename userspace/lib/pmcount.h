@@ -226,7 +226,7 @@ int pmcount_session_attach_process(struct pmcount_session *session, pid_t pid,
 /*
  * A descriptor that becomes readable when the process @pid ends. If it has ended, or @pid is 0, the
  * same for some process that has inherited the session. The caller closes it, and asks again until
- * there is none: ESRCH, which takes 50 ms under PMCOUNT_OPT_INHERIT.
+ * there is none: ESRCH.
  */
 int pmcount_session_pidfd(struct pmcount_session *session, pid_t pid);
 /* Measure all that runs on @cpu. ENODEV: it is offline. EEXIST and ENOSPC are as for a thread. */

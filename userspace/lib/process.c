@@ -12,8 +12,7 @@
 #include "session.h"
 
 #define MAX_ATTACH_SECONDS 5
-/* How long a new child is given to get onto a CPU. Until then a snapshot does not show it. */
-#define FIRST_RUN_MS 50
+#define MAX_LISTINGS 1000
 
 /**
  * struct scan - an attach in progress
@@ -147,12 +146,13 @@ static int open_if_alive(pid_t pid)
 	return -ESRCH;
 }
 
-/* The same for any process with a thread that has run in the session. */
+/* The same for any process with a thread in the session. -EAGAIN: those listed have ended since. */
 static int open_any(struct pmcount_session *session)
 {
-	struct pmcount_snapshot request = { .size = 4096 };
+	struct pmcount_snapshot request = { .size = 4096, .flags = PMCOUNT_SNAPSHOT_F_ALL };
 	const struct pmcount_thread_record *record;
 	char *records = NULL;
+	bool listed = false;
 	int result;
 
 	do {
@@ -168,10 +168,11 @@ static int open_any(struct pmcount_session *session)
 	result = result ?: -ESRCH;
 	for (size_t at = 0; result == -ESRCH && at < request.size; at += record->header.size) {
 		record = (const void *)(records + at);
+		listed |= record->who.pid != 0;
 		result = open_if_alive((pid_t)record->who.pid);
 	}
 	free(records);
-	return result;
+	return result == -ESRCH && listed ? -EAGAIN : result;
 }
 
 int pmcount_session_pidfd(struct pmcount_session *session, pid_t pid)
@@ -179,11 +180,12 @@ int pmcount_session_pidfd(struct pmcount_session *session, pid_t pid)
 	int result = open_if_alive(pid);
 
 	if (result == -ESRCH && (session->config.flags & PMCOUNT_CONFIG_INHERIT)) {
-		result = open_any(session);
-		if (result == -ESRCH) {
-			poll(NULL, 0, FIRST_RUN_MS);
+		/* A process that has just ended may have left a child. */
+		result = -EAGAIN;
+		for (int tries = 0; result == -EAGAIN && tries < MAX_LISTINGS; tries++)
 			result = open_any(session);
-		}
+		if (result == -EAGAIN)
+			return pmc_fail(EAGAIN, "the processes end faster than one can be watched");
 	}
 	return result == -ESRCH ? pmc_fail(ESRCH, "every measured process has ended") : result;
 }

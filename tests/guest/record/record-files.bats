@@ -298,6 +298,15 @@ served() {
 	holds "$(said '#  cycles') < 1000000"
 }
 
+# The target forks and ends. A real-time task then keeps the child off the only CPU for 0.3 s.
+@test "-p waits for a child that has not run when its parent ends" {
+	fetch 'mkfifo go; taskset -p 1 $$ >/dev/null
+		chrt -R -f 20 sh -c "read x <go; spin 20000000 &" & target=$!
+		chrt -f 10 sh -c "sleep 1; echo >go; exec spin 300000000" &
+		chrt -f 30 pmcount record -N -e cycles:u -p $target'
+	holds "$(said '#  cycles') >= 20000000"
+}
+
 @test "the manual's loop on the library follows a process to its end, and has every count" {
 	local start size user user_only
 
