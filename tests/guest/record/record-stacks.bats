@@ -4,7 +4,8 @@
 #
 # Call chains as the guest's own perf unwinds them, and the clock that compilers' logs use.
 #
-# test-all: 6.1 intel:6.1
+# test-all: 6.1 intel:6.1 armv9:latest
+# ci: 6.1 intel:6.1
 
 load ../../lib/helpers
 load ../../lib/record
@@ -37,7 +38,7 @@ stacks() {
 	fetch "$RECORD -e '{cycles,instructions}:u' --call-graph dwarf -- frames 2"
 	stacks
 	assert_equal "$(sort -u found)" 'leaf caller outer*3 main'
-	holds "$(wc -l <found) % 2 == 0"
+	assert_equal "$(stock script -i perf.data -G -F event | sort -u | xargs)" 'cycles:u: instructions:u:'
 }
 
 @test "DWARF unwinds a process that was running already" {
@@ -69,7 +70,8 @@ stacks() {
 	sort -u found >theirs
 	fetch "$RECORD -e cycles:u -g -- ./frames32 2"
 	stacks
-	all_lines found '/caller outer\*3 main$/'
+	# perf 6.1 finds caller() there too, and perf 7.3 does not, whichever tool recorded.
+	all_lines found '/outer\*3 main$/'
 	assert_equal "$(sort -u found)" "$(cat theirs)"
 }
 
