@@ -32,16 +32,19 @@ debian_mirror() {
 
 # apt_setup SUITE DEB_ARCH [deb-src]
 #
-# The host's own apt configuration still applies, for its proxy, but none of its hooks.
+# The host's own apt configuration still applies, for its proxy, but none of its hooks. A suite of
+# security updates stands for the newest packages of it and its release, or for the release alone
+# if the mirror has no such suite.
 apt_setup() {
-	local suite=$1 architecture=$2 type=${3:-deb} mirror each
+	local suite=${1%-security} architecture=$2 type=${3:-deb} mirror each
+	local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 
 	need debian-archive-keyring
 	mirror=$(debian_mirror)
 	mkdir -p lists/partial archives/partial empty
 	: >status
 	for each in $(printf '%s\n' "$suite" "${suite%-backports}" | uniq); do
-		echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $each main"
+		echo "$type $key $mirror $each main"
 	done >sources.list
 	cat >apt.conf <<-EOF
 		#clear APT::Update::Pre-Invoke;
@@ -65,6 +68,13 @@ apt_setup() {
 		Dir::Etc::preferences "$PWD/empty/none";
 		Dir::Etc::preferencesparts "$PWD/empty";
 	EOF
+	if [[ $1 == *-security ]]; then
+		echo 'APT::Default-Release "";' >>apt.conf
+		echo "$type $key ${mirror%/}-security $1 main" >>sources.list
+		apt-get -c apt.conf -q --error-on=any update && return
+		echo "going on without $1"
+		sed -i '$d' sources.list
+	fi
 	apt-get -c apt.conf -q --error-on=any update
 }
 

@@ -147,7 +147,7 @@ get_own_kernel() {
 # Sets $kernel_dir, $release, $kernel_kind (debian, debug or own), and $kbuild to the make
 # variables for a module. The build root must be there.
 get_kernel() {
-	local flavour=$deb_arch maker=make_debian_kernel
+	local flavour=$deb_arch maker=make_debian_kernel suite
 
 	case $1 in
 	5.10 | 6.1 | 6.12 | latest | rt | 16k)
@@ -165,8 +165,12 @@ get_kernel() {
 		esac
 		[[ $1 != 16k ]] || flavour+=-16k
 		[[ $1 != rt ]] || flavour=rt-$flavour
+		# A long-term kernel's newest point release comes as a security update. Debian 11's have ended,
+		# and a mirror may still list them when their files are gone.
+		suite=$(suite_of "$1")
+		[[ $1 == latest || $1 == 5.10 ]] || suite+=-security
 		cached "kernel-$1-$arch" "Debian's kernel $1 for $arch" \
-			"$maker" "$(suite_of "$1")" "$deb_arch" "$flavour"
+			"$maker" "$suite" "$deb_arch" "$flavour"
 		kernel_dir=$made
 		;;
 	debug)
