@@ -37,5 +37,5 @@ build_reproducers() {
 # Prints NAME=STATUS for each, under the limit that the programs ask for.
 run_reproducers() {
 	guest "$(grep -o 'sysctl kernel.*' group-counts.c) >&2
-		for name in ${REPRODUCERS[*]}; do ./\$name >&2; echo \$name=\$?; done" | xargs
+		for name in ${REPRODUCERS[*]}; do ./\$name >&2 && echo \$name=0 || echo \$name=\$?; done" | xargs
 }
