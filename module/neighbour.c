@@ -25,6 +25,7 @@ void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours)
 	struct perf_event *event;
 
 	neighbours->may_want = false;
+	neighbours->for_cgroups = false;
 	neighbours->oldest_pinned = PMCOUNT_NO_EVENT;
 	raw_spin_lock(&context->lock);
 	neighbours->generation = context->generation;
@@ -36,10 +37,19 @@ void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours)
 		/* One such as the NMI watchdog's has its counter for good. */
 		if (for_cgroup || !is_pinned(event) || event->state != PERF_EVENT_STATE_ACTIVE)
 			neighbours->may_want = true;
+		neighbours->for_cgroups |= for_cgroup;
 		if (for_cgroup && is_pinned(event))
 			neighbours->oldest_pinned = min(neighbours->oldest_pinned, event->id);
 	}
 	raw_spin_unlock(&context->lock);
+}
+
+/* In a context switch: whether the perf core may be about to free some counters. */
+bool pmcount_neighbours_may_leave(const struct pmcount_neighbours *neighbours)
+{
+	const struct perf_event_context *context = pmcount_hw_context(current);
+
+	return neighbours->for_cgroups || (context && READ_ONCE(context->nr_events));
 }
 
 /* The lowest id among @task's pinned hardware events. An inherited one is as old as its parent. */

@@ -13,12 +13,14 @@
  * @context: that CPU's, once a group with hardware events has been there
  * @generation: the context's when the rest was filled in; it changes with its list of events
  * @may_want: some of them could use a counter that is free
+ * @for_cgroups: some of them are for cgroups
  * @oldest_pinned: the lowest id among those that are pinned for a cgroup
  */
 struct pmcount_neighbours {
 	struct perf_event_context *context;
 	u64 generation;
 	bool may_want;
+	bool for_cgroups;
 	u64 oldest_pinned;
 };
 
@@ -27,6 +29,7 @@ bool pmcount_tasks_have_pinned_events(void);
 
 /* The rest needs interrupts off. */
 void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours);
+bool pmcount_neighbours_may_leave(const struct pmcount_neighbours *neighbours);
 u64 pmcount_task_oldest_pinned(const struct task_struct *task);
 
 static __always_inline bool pmcount_neighbours_changed(const struct pmcount_neighbours *neighbours)

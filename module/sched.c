@@ -168,6 +168,9 @@ static noinline bool displace_later(struct pmcount_cpu_group *cpu_group, struct 
 	struct pmcount_cpu_group *later;
 	bool found = false;
 
+	if (change->switching &&
+	    pmcount_neighbours_may_leave(this_cpu_ptr(&pmcount_cpus.neighbours)))
+		return false;
 	for (later = cpu_group->next; later; later = later->next) {
 		if (later->session == cpu_group->session || !(later->added & later->hardware))
 			continue;
@@ -193,8 +196,7 @@ static void sched_in(struct pmcount_cpu_group *cpu_group, struct change *change)
 
 		add_events(cpu_group, missing & cpu_group->samplers, change);
 		add_events(cpu_group, missing & ~cpu_group->samplers, change);
-		/* In a switch, the outgoing task's own perf events are still on the PMU. */
-	} while (unlikely(pmcount_missing_events(cpu_group) & wanted) && !change->switching &&
+	} while (unlikely(pmcount_missing_events(cpu_group) & wanted) &&
 		 displace_later(cpu_group, change));
 }
 

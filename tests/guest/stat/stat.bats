@@ -226,11 +226,18 @@ setup_file() {
 @test "a group that loses a counter in mid-run is invalid as a whole, in every format" {
 	for format in '-x,' --json ''; do
 		counts "pmcount stat $format -e '{cycles,instructions},cs' sh -c 'sleep 2; spin 1000' &
-			sleep 1; pmcount stat -a -o /dev/null -e '{$(repeated $FREE instructions)}' sleep 2; wait"
+			sleep 1; perf stat -a -o /dev/null -e '{$(repeated $FREE instructions)}:D' sleep 2; wait"
 		assert_equal "$(grep -c '<not counted>.*invalid' stderr)" 2
 		assert_equal "$(grep -c 'instructions.*evicted' stderr)" 1
 		assert_regex "$(cat said)" 'lost its counter to another user'
 	done
+}
+
+@test "a later session that took a sleeping command's counters costs it nothing" {
+	counts "pmcount stat -x, -e '{cycles,instructions}' sh -c 'sleep 2; spin 1000' &
+		sleep 1; pmcount stat -a -o later -e '{$(repeated $FREE instructions)}' sleep 2 || :; wait"
+	assert_equal "$(cell 1 5) $(cell 2 5)" '100.00 100.00'
+	guest 'grep evicted later'
 }
 
 @test "counters that another user holds from the start are not promised" {

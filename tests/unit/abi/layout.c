@@ -83,7 +83,9 @@ FIELD(cgroup_totals, totals, 8, 640);
 SIZE(snapshot, 32);
 FIELD(snapshot, records, 0, 8);
 FIELD(snapshot, size, 8, 8);
-FIELD(snapshot, reserved, 16, 16);
+FIELD(snapshot, flags, 16, 8);
+FIELD(snapshot, reserved, 24, 8);
+VALUE(PMCOUNT_SNAPSHOT_F_ALL, 1);
 
 SIZE(clocks, 16);
 FIELD(clocks, raw, 0, 8);
