@@ -29,9 +29,9 @@ setup() {
 }
 
 @test "-F sets the rate, and --max-rate a budget" {
-	# Finding the period takes up to ten samples more.
-	fetch 'pmcount record -e cycles:u -F 1000 -- spin 200000000'
-	near "$(said '# samples taken')" 200 8
+	# Finding the period, while the program starts, takes up to thirty samples more.
+	fetch 'pmcount record -e cycles:u -F 1000 -- spin 800000000'
+	near "$(said '# samples taken')" 815 5
 	fetch 'pmcount record -e cycles:uS -c 50000 --max-rate 500 -- spin 100000000'
 	near "$(said '# samples taken')" 50 20
 	near "$(groups 1 | sum 4)" 100000000 5

@@ -34,7 +34,7 @@ origins() {
 }
 
 @test "software events are recorded, with equal members that hold the count" {
-	fetch "pmcount record -e '{page-faults,page-faults}' -c 100 -- $FAULTS"
+	fetch "pmcount record -e '{page-faults,page-faults}:S' -c 100 -- $FAULTS"
 	groups 2 >samples
 	all_lines samples '$4 == $5 && $4 >= 99 && $4 <= 100'
 	holds "$(wc -l <samples) >= 20"
@@ -52,7 +52,7 @@ origins() {
 
 # A CPU's last, unfinished period is in no sample.
 @test "under -a and -C, deltas are each CPU's" {
-	fetch "pmcount record -a -e page-faults,page-faults -c 100 -- sh -c '
+	fetch "pmcount record -a -e '{page-faults,page-faults}:S' -c 100 -- sh -c '
 		taskset 1 $FAULTS; taskset 2 $FAULTS'"
 	groups 2 >samples
 	all_lines samples '$4 == $5 && $4 <= 100'
@@ -60,7 +60,7 @@ origins() {
 		holds "$(awk -v cpu=$cpu '$2 == cpu' samples | sum 4) >= 2000 - 100"
 	done
 	holds "$(said '#  page-faults') - $(sum 4 <samples) <= 200"
-	fetch "pmcount record -C 1 -e page-faults -c 100 -- sh -c 'taskset 1 $FAULTS; taskset 2 $FAULTS'"
+	fetch "pmcount record -C 1 -e page-faults:S -c 100 -- sh -c 'taskset 1 $FAULTS; taskset 2 $FAULTS'"
 	groups 1 >samples
 	all_lines samples '$2 == 1'
 	holds "$(sum 4 <samples) >= 2000 - 100"
