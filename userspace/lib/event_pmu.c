@@ -201,9 +201,10 @@ int pmc_refuse_driver(const char *name)
 
 	pmc_core_pmus(cores);
 	uname(&system);
-	return pmc_fail(EPROTONOSUPPORT,
-			"pmcount does not know the driver of this machine's PMU ('%s' on %s), and "
-			"takes no hardware events from it: use perf for %s, or software events "
-			"such as cpu-clock",
-			cores[0].name, system.machine, name);
+	return pmc_fail(
+		EPROTONOSUPPORT,
+		"the module does not know the driver of this machine's PMU ('%s' on %s), and "
+		"takes no hardware events from it: use perf for %s, or software events "
+		"such as cpu-clock",
+		cores[0].name, system.machine, name);
 }

@@ -35,6 +35,13 @@ setup_file() {
 	done
 }
 
+@test "the default events are software's" {
+	counts "pmcount stat -x, $WORK"
+	assert_equal "$(cut -d, -f3 stderr | xargs)" 'task-clock context-switches cpu-migrations page-faults'
+	fetch "pmcount record $WORK"
+	holds "$(said '#  cpu-clock') > 0"
+}
+
 @test "software events count as under perf" {
 	counts "pmcount stat -x, -e task-clock,page-faults $WORK; perf stat -x, -e page-faults $WORK"
 	holds "$(cell 1 1) > 0"

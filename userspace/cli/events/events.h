@@ -21,6 +21,13 @@ int event_try(const struct pmcount_event *event);
 /* Whether this machine has the event @name, whether or not this user may count it. */
 bool event_is_supported(const char *name);
 
+/* Elsewhere the module knows no PMU driver, so the default events are software's. */
+#if defined(__aarch64__) || defined(__arm__) || defined(__x86_64__) || defined(__i386__)
+#define HAS_HARDWARE_EVENTS true
+#else
+#define HAS_HARDWARE_EVENTS false
+#endif
+
 /* A clause for a message: empty unless the NMI watchdog's one counter is all that is @missing. */
 const char *watchdog_hint(int missing);
 

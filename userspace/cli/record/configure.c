@@ -3,13 +3,6 @@
 #include "configure.h"
 #include "util/proc.h"
 
-/* The module takes no hardware events there. */
-#ifdef __s390__
-#define HAS_HARDWARE_EVENTS false
-#else
-#define HAS_HARDWARE_EVENTS true
-#endif
-
 /* The user registers that perf needs: for DWARF, and for the caller of a function with no frame. */
 #if defined(__aarch64__)
 #define DWARF_REGS ((1ULL << 33) - 1) /* x0 to x30, sp and pc */

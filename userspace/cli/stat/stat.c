@@ -6,8 +6,8 @@
 #define MAX_RUNS 100000
 #define MAX_INTERVAL_MS 86400000
 
-#define DEFAULT_EVENTS \
-	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+#define DEFAULT_EVENTS "context-switches,cpu-migrations,page-faults"
+#define DEFAULT_HARDWARE_EVENTS "cycles,instructions,branches,branch-misses"
 
 /* What each -d adds, as in perf. */
 static const char *const detailed_events[] = {
@@ -163,6 +163,8 @@ static void make_plan(struct stat_command *stat)
 		must(pmcount_events_parse(stat->target->events,
 					  kind == TARGET_CPUS ? "cpu-clock," DEFAULT_EVENTS :
 								"task-clock," DEFAULT_EVENTS));
+		if (HAS_HARDWARE_EVENTS)
+			must(pmcount_events_parse(stat->target->events, DEFAULT_HARDWARE_EVENTS));
 		flags |= PLAN_DEFAULTS;
 	}
 	for (size_t i = 0; i < MIN(stat->detail, ARRAY_SIZE(detailed_events)); i++)
