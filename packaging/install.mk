@@ -98,8 +98,8 @@ uninstall:
 # The device and the group stay while the package pmcount-dkms provides them too.
 PACKAGED = $(filter installed,$(shell dpkg-query -W -f '$${db:Status-Status}' pmcount-dkms 2>/dev/null))
 
-SOURCE_FILES := $(wildcard CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile README.md debian \
-	dkms.conf docs module packaging scripts tests uapi userspace)
+SOURCE_FILES := $(wildcard CHANGELOG.md CONTRIBUTING.md Kbuild LICENSE LICENSES Makefile \
+	README.md debian dkms.conf docs module packaging scripts tests uapi userspace)
 
 # dpkg builds inside the source and writes to the directory above, so it is given a copy.
 deb:
