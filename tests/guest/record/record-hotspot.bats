@@ -19,10 +19,13 @@ setup_file() {
 	parser=$(dpkg -L hotspot | grep -m1 'hotspot-perfparser$')
 	# Debian builds it without zstd.
 	for options in '-g' '--clock both' '-o - >perf.data'; do
-		fetch "pmcount record -e '{cycles,cycles}:u' -c 50000 $options -- shares 10000000"
+		fetch "pmcount record -e '{cycles,cycles}:Su' -c 50000 $options -- shares 10000000"
 		holds "$(said '# samples taken') > 0"
 		run --separate-stderr "$parser" --input perf.data --print-stats
 		assert_success
 		assert_line "samples: $((2 * $(said '# samples taken')))"
 	done
+	fetch 'pmcount record -e cycles:u,instructions:u -g -- shares 10000000'
+	run -0 --separate-stderr "$parser" --input perf.data --print-stats
+	assert_line "samples: $(said '# samples taken')"
 }

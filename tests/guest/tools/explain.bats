@@ -55,7 +55,7 @@ needs_pmu() {
 	# An interrupt inside a pair costs one more turn of four instructions.
 	holds "$(figure 'single steps') >= 68 && $(figure 'single steps') <= 80"
 	assert_equal "$(figure 'distinct addresses')" 14
-	counts 'pmcount explain --step bare_atomic stuck; [ $? = 7 ]'
+	counts 'pmcount explain --step bare_atomic stuck && exit 1; [ $? = 7 ]'
 	assert_regex "$(cat said)" 'cannot get past the exclusive load/store pair at 0x'
 	assert_regex "$(cat stderr)" 'single steps[^[]*\[partial\]'
 }
