@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding the build ids of the kernel and of mapped files. */
 #include <gelf.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -10,6 +11,7 @@
 
 #define MAX_SEGMENTS 256
 #define MAX_NOTES_SIZE 4096
+#define NR_KNOWN_FILES 509
 
 /* libelf reads notes only inside an ELF file, and sysfs has them bare. */
 static struct build_id parse_notes(struct cursor notes)
@@ -74,12 +76,55 @@ void build_id_set(struct perfdata_mmap2 *map, const struct build_id *id)
 	memcpy(map->build_id, id->bytes, sizeof(map->build_id));
 }
 
-/* What was last found out about a file. Most processes map the same few libraries. */
+/* What was last read from a file. Both of the recorder's threads ask for the same files. */
+struct file_id {
+	dev_t device;
+	ino_t inode;
+	struct timespec changed;
+	struct build_id id;
+};
+
+static bool is_unchanged(const struct file_id *entry, const struct stat *file)
+{
+	return entry->device == file->st_dev && entry->inode == file->st_ino &&
+	       entry->changed.tv_sec == file->st_ctim.tv_sec &&
+	       entry->changed.tv_nsec == file->st_ctim.tv_nsec;
+}
+
+bool build_id_of_file(struct build_id *id, const char *path, const struct stat *file)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct file_id files[NR_KNOWN_FILES];
+	struct file_id *slot = &files[file->st_ino % ARRAY_SIZE(files)], entry;
+
+	pthread_mutex_lock(&lock);
+	entry = *slot;
+	pthread_mutex_unlock(&lock);
+	if (!is_unchanged(&entry, file)) {
+		int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+		if (fd < 0)
+			return false;
+		entry = (struct file_id){ file->st_dev, file->st_ino, file->st_ctim,
+					  build_id_of_elf(fd) };
+		close(fd);
+		pthread_mutex_lock(&lock);
+		*slot = entry;
+		pthread_mutex_unlock(&lock);
+	}
+	*id = entry.id;
+	return true;
+}
+
+bool build_id_is_of(const struct build_id *id, const struct perfdata_mmap2 *map)
+{
+	return id->size == map->build_id_size && !memcmp(id->bytes, map->build_id, id->size);
+}
+
+/* What was last found out about a mapped file. Most processes map the same few libraries. */
 struct known_file {
 	struct perfdata_mmap2 map; /* a mapping of it, with its device and inode */
 	uint64_t round;		   /* in which it was last checked for changes */
-	dev_t device;
-	struct timespec changed;
 	struct build_id id;
 };
 
@@ -87,33 +132,6 @@ static bool is_same_file(const struct perfdata_mmap2 *a, const struct perfdata_m
 {
 	return a->major == b->major && a->minor == b->minor && a->inode == b->inode &&
 	       a->generation == b->generation;
-}
-
-static bool is_unchanged(const struct known_file *entry, const struct stat *file)
-{
-	return entry->device == file->st_dev && entry->map.inode == file->st_ino &&
-	       entry->changed.tv_sec == file->st_ctim.tv_sec &&
-	       entry->changed.tv_nsec == file->st_ctim.tv_nsec;
-}
-
-/* The name may have passed to another file since it was mapped, so the inode must agree. */
-static bool try_path(struct known_file *entry, const struct perfdata_mmap2 *map, const char *path)
-{
-	struct stat file;
-	int fd;
-
-	if (stat(path, &file) || !S_ISREG(file.st_mode) || file.st_ino != map->inode)
-		return false;
-	if (is_unchanged(entry, &file))
-		return true;
-	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	entry->device = file.st_dev;
-	entry->changed = file.st_ctim;
-	entry->id = build_id_of_elf(fd);
-	close(fd);
-	return true;
 }
 
 bool mapped_file_path(char path[MAPPED_PATH_SIZE], int attempt, const struct perfdata_mmap2 *map,
@@ -133,17 +151,23 @@ bool mapped_file_path(char path[MAPPED_PATH_SIZE], int attempt, const struct per
 	return false;
 }
 
+/* The name may have passed to another file since it was mapped, so the inode must agree. */
+static bool is_mapped_file(struct stat *file, const char *path, const struct perfdata_mmap2 *map)
+{
+	return !stat(path, file) && S_ISREG(file->st_mode) && file->st_ino == map->inode;
+}
+
 static bool refresh(struct known_file *entry, const struct perfdata_mmap2 *map, const char *name)
 {
 	char path[MAPPED_PATH_SIZE];
 	struct stat file;
 
 	/* Usually the file has the same name here as for the process, and that is quickest to try. */
-	if (!stat(name, &file) && file.st_dev == makedev(map->major, map->minor) &&
-	    is_unchanged(entry, &file) && file.st_ino == map->inode)
+	if (is_mapped_file(&file, name, map) && file.st_dev == makedev(map->major, map->minor) &&
+	    build_id_of_file(&entry->id, name, &file))
 		return true;
 	for (int i = 0; mapped_file_path(path, i, map, name); i++) {
-		if (try_path(entry, map, path))
+		if (is_mapped_file(&file, path, map) && build_id_of_file(&entry->id, path, &file))
 			return true;
 	}
 	return false;
@@ -151,7 +175,7 @@ static bool refresh(struct known_file *entry, const struct perfdata_mmap2 *map, 
 
 void build_id_find(struct perfdata_mmap2 *map, const char *name, uint64_t round)
 {
-	static struct known_file known[509];
+	static struct known_file known[NR_KNOWN_FILES];
 	struct known_file *entry = &known[map->inode % ARRAY_SIZE(known)];
 
 	if (name[0] != '/' || !map->inode)
@@ -176,7 +200,7 @@ int build_id_open(const struct perfdata_mmap2 *map, const char *path)
 	if (fd < 0)
 		return -1;
 	id = build_id_of_elf(fd);
-	if (id.size == map->build_id_size && !memcmp(id.bytes, map->build_id, id.size))
+	if (build_id_is_of(&id, map))
 		return fd;
 	close(fd);
 	errno = ENOENT;

@@ -4,6 +4,7 @@
 #define PMCOUNT_RECORD_BUILDID_H
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "perfdata/format.h"
 #include "util/util.h"
@@ -15,6 +16,9 @@ struct build_id {
 
 /* The build id of the ELF file that @fd reads. */
 struct build_id build_id_of_elf(int fd);
+/* The same for the regular file @path, whose status is @file. False if it cannot be opened. */
+bool build_id_of_file(struct build_id *id, const char *path, const struct stat *file);
+bool build_id_is_of(const struct build_id *id, const struct perfdata_mmap2 *map);
 /* The one in a file of bare ELF notes, as sysfs has for the kernel and its modules. */
 struct build_id build_id_of_notes(const char *path);
 /* Put @id, if there is one, in place of @map's device and inode. */

@@ -37,8 +37,8 @@ static bool has_id(const struct perfdata_mmap2 *map)
 /* Whether the file that has @name here is the one that was mapped, as far as can be told. */
 static bool is_here(const struct perfdata_mmap2 *map, const char *name)
 {
+	struct build_id id;
 	struct stat file;
-	int fd;
 
 	if (stat(name, &file))
 		return errno != ENOENT;
@@ -46,8 +46,7 @@ static bool is_here(const struct perfdata_mmap2 *map, const char *name)
 		return true;
 	if (!has_id(map))
 		return file.st_ino == map->inode;
-	fd = build_id_open(map, name);
-	return fd < 0 ? errno != ENOENT : !close(fd);
+	return build_id_of_file(&id, name, &file) ? build_id_is_of(&id, map) : errno != ENOENT;
 }
 
 /*
