@@ -65,7 +65,10 @@ judge() {
 	read -r _ running waiting asleep < <(grep "^$(truth life 2) " threads)
 	near $((running + waiting + asleep)) "$(truth life 3)" 1
 	near "$asleep" "$(truth long_sleeps 3) + $(truth short_sleeps 3) + $(truth join 3)" 2
-	near "$waiting" "$(awk -v tid="$(truth life 2)" '$1 == "compete" && $2 == tid { print $3 }' truth)" 10
+	competed=$(awk -v tid="$(truth life 2)" '$1 == "compete" && $2 == tid { print $3 }' truth)
+	holds "$waiting >= 0.9 * $competed"
+	# On PREEMPT_RT a thread also waits for the kernel's timer thread, which the workload cannot time.
+	[[ $GUEST_KERNEL == rt ]] || near "$waiting" "$competed" 10
 	run -0 pmcount report
 	assert_line --regexp 'on CPU +waiting for CPU +asleep'
 }
