@@ -87,11 +87,12 @@ same_profile() {
 	"$TOP/scripts/need" libdevel-nytprof-perl
 	sed -n '/^## A flame graph/,/^```$/p' "$TOP/docs/reports.md" >section
 	limit_rate 2000
-	guest "$(sed -n 's|^\(pmcount .*\) -- ./work|\1 -c 50000 -- shares 100000000|p' section)"
+	guest "$(sed -n 's|^\(pmcount .*\) -- ./work|\1 -c 50000 -- shares 1000000000|p' section)"
 	guest "$(grep '^perf ' section)"
 	guest_get stacks
 	bash -eo pipefail -c "$(grep '^sed ' section)"
 	sed -En 's/.*<title>([a-z_]+) \(([0-9,]+) cycles.*/\1 \2/p' flame.svg | tr -d , | tee truth
-	near "$(truth via_sixty 2)" 120e6 3
-	near "$(truth via_forty 2)" 80e6 3
+	# With a thousand samples or more in each, that is three standard errors.
+	near "$(truth via_sixty 2)" 1200e6 3
+	near "$(truth via_forty 2)" 800e6 3
 }
