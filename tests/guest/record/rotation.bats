@@ -108,7 +108,8 @@ has_symbols() {
 	assert_equal "$(each reported '.totals.counts[0] / 1000 | round' | xargs)" '1 2 4'
 	each stock script -i perf.data -F comm,tod --ns | awk '$1 == "phases" { print $2, $3 }' |
 		date -f - +%s%N | awk -v start="$(cat truth)" '{ print int(($1 - start) / 1e8) }' >tenths
-	assert_equal "$(uniq tenths | xargs)" '3 13 23'
+	# The program's start makes a few faults too, one of which may be sampled.
+	assert_equal "$(uniq tenths | grep -vx 0 | xargs)" '3 13 23'
 	fetch_all 'pmcount record -e page-faults -c 1 --switch-output=100K --switch-max-files 3 -- \
 		phases faults=20000'
 	assert_equal "${files[*]}" "$(sed -n 's|.* MB to /share/||p' said | tail -3 | xargs)"
