@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* From a session's description to the module's configuration and descriptors. */
-#include <errno.h>
-#include <inttypes.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-#include "error.h"
 #include "event.h"
+#include "proc.h"
 #include "reader.h"
 #include "session.h"
 
@@ -26,22 +20,6 @@ struct request {
 	struct pmcount_descriptor descriptors[MAX_DESCRIPTORS];
 	const struct pmcount_event *events[MAX_DESCRIPTORS];
 };
-
-/* The number in /proc/sys/kernel/@name, or 0. */
-static uint32_t read_sysctl(const char *name)
-{
-	char text[64];
-	FILE *file;
-
-	snprintf(text, sizeof(text), "/proc/sys/kernel/%s", name);
-	file = fopen(text, "re");
-	if (!file)
-		return 0;
-	if (!fgets(text, sizeof(text), file))
-		text[0] = 0;
-	fclose(file);
-	return (uint32_t)strtoul(text, NULL, 10);
-}
 
 static bool is_software(const struct pmcount_event *event)
 {
@@ -103,7 +81,7 @@ static int check_fit(const struct pmcount_session *session)
 			"count fewer together%s",
 			fit ? fit - trigger : 0, count - trigger,
 			trigger ? ", beside the trigger" : "",
-			count - fit == 1 && read_sysctl("nmi_watchdog") ?
+			count - fit == 1 && pmc_sysctl("nmi_watchdog", 0) ?
 				", or free the NMI watchdog's counter with "
 				"'sudo sysctl kernel.nmi_watchdog=0'" :
 				"");
@@ -202,13 +180,13 @@ static int describe(struct pmcount_session *session, const struct request *reque
 	config->flags |= options[PMCOUNT_OPT_MAX_STACK] ? PMCOUNT_CONFIG_MAX_STACK : 0;
 	config->throttle = (uint32_t)options[PMCOUNT_OPT_THROTTLE];
 	config->max_rate = (uint32_t)options[PMCOUNT_OPT_MAX_RATE];
-	if (options[PMCOUNT_OPT_MAX_STACK] > read_sysctl("perf_event_max_stack"))
+	if (options[PMCOUNT_OPT_MAX_STACK] > (uint64_t)pmc_sysctl("perf_event_max_stack", 0))
 		return pmc_fail(EOVERFLOW,
 				"call chains of %" PRIu64
 				" frames are deeper than the kernel allows: "
 				"run 'sudo sysctl kernel.perf_event_max_stack=%" PRIu64 "'",
 				options[PMCOUNT_OPT_MAX_STACK], options[PMCOUNT_OPT_MAX_STACK]);
-	config->kernel_rate = read_sysctl("perf_event_max_sample_rate");
+	config->kernel_rate = pmc_sysctl("perf_event_max_sample_rate", 0);
 	if (config->throttle == PMCOUNT_THROTTLE_FREEZE)
 		config->fields |= PMCOUNT_FIELD_RUN_TIME;
 	return check_sampling(session, config);

@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "error.h"
-#include "pmcount.h"
+#include "util.h"
 
 enum {
 	RAW,
@@ -15,16 +10,12 @@ enum {
 struct pmcount_clockmap {
 	uint64_t (*pairs)[2];
 	size_t count;
-	size_t capacity;
+	struct pmc_buffer storage; /* of @pairs */
 };
 
 struct pmcount_clockmap *pmcount_clockmap_new(void)
 {
-	struct pmcount_clockmap *map = calloc(1, sizeof(*map));
-
-	if (!map)
-		pmc_no_memory();
-	return map;
+	return pmc_calloc(1, sizeof(struct pmcount_clockmap));
 }
 
 void pmcount_clockmap_free(struct pmcount_clockmap *map)
@@ -59,15 +50,10 @@ int pmcount_clockmap_add(struct pmcount_clockmap *map, const struct pmcount_cloc
 	if (at &&
 	    (map->pairs[at - 1][RAW] == pair->raw || map->pairs[at - 1][CHEAP] == pair->cheap))
 		return 0;
-	if (map->count == map->capacity) {
-		size_t capacity = map->capacity ? 2 * map->capacity : 64;
-		void *grown = reallocarray(map->pairs, capacity, sizeof(*map->pairs));
-
-		if (!grown)
-			return pmc_no_memory();
-		map->pairs = grown;
-		map->capacity = capacity;
-	}
+	if (!pmc_buffer_reserve(&map->storage, sizeof(*map->pairs)))
+		return -ENOMEM;
+	map->storage.size += sizeof(*map->pairs);
+	map->pairs = (void *)map->storage.data;
 	memmove(map->pairs + at + 1, map->pairs + at, (map->count - at) * sizeof(*map->pairs));
 	map->pairs[at][RAW] = pair->raw;
 	map->pairs[at][CHEAP] = pair->cheap;

@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-
 #include "deltas.h"
-#include "error.h"
 
 /* Threads' ids are hashes already, with the lowest bit set; CPUs' are small numbers. */
 static size_t hash(uint64_t id)

@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_LIB_DELTAS_H
 #define PMCOUNT_LIB_DELTAS_H
 
-#include "pmcount.h"
+#include "util.h"
 
 #define PMC_NR_ENDED 1024
 

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Events and lists of them. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "event_private.h"
 
 struct pmcount_events *pmcount_events_new(void)
 {
-	struct pmcount_events *events = calloc(1, sizeof(*events));
-
-	if (!events)
-		pmc_no_memory();
-	return events;
+	return pmc_calloc(1, sizeof(struct pmcount_events));
 }
 
 void pmcount_events_free(struct pmcount_events *events)

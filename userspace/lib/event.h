@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_LIB_EVENT_H
 #define PMCOUNT_LIB_EVENT_H
 
-#include "pmcount.h"
+#include "util.h"
 
 /* A copy that outlives the event's list; NULL with the error set. */
 struct pmcount_event *pmc_event_copy(const struct pmcount_event *event);

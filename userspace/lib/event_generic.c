@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The events that the kernel names alike on every machine, and raw ones. */
-#include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "event_private.h"
 
 #define PMU_TYPE_SHIFT 32     /* PERF_PMU_TYPE_SHIFT, which headers before 5.13 lack */

@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Tracepoints, breakpoints, the list of all names, and the nearest one to a misspelling. */
-#include <ctype.h>
-#include <limits.h>
 #include <linux/hw_breakpoint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "event_private.h"
 

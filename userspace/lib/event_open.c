@@ -2,11 +2,8 @@
 /* perf_event_open(), and why it failed. */
 #include <linux/capability.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "event_private.h"
 
@@ -95,15 +92,13 @@ static int explain_missing_call(void)
 static int explain_denial(const struct request *request)
 {
 	const struct perf_event_attr *attr = request->attr;
-	int needed = request->tid == -1 ? 0 : attr->exclude_kernel ? 2 : 1, level = -1;
+	int needed = request->tid == -1 ? 0 : attr->exclude_kernel ? 2 : 1;
+	int level = (int)pmc_sysctl("perf_event_paranoid", -1);
 	static const char *const what[] = { "measuring a whole CPU", "counting kernel mode",
 					    "all counting" };
 	const char *name = request->event->name;
 	bool falls_back;
-	char text[16];
 
-	if (pmc_read_text(text, sizeof(text), "/proc/sys/kernel/perf_event_paranoid"))
-		level = (int)strtol(text, NULL, 10);
 	/* Level 2 is enough for an event that names no mode, since that can fall back to user mode. */
 	falls_back = level > 2 && needed == 1 && !request->event->has_mode &&
 		     request->event->kind <= PMCOUNT_EVENT_CORE;

@@ -6,11 +6,7 @@
  *	item	event | [label] { event [, event]... } [:modifiers]
  *	event	name [:modifiers] | pmu/terms/ [modifiers] | name/terms/ [modifiers]
  */
-#include <ctype.h>
 #include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "event_private.h"
 

@@ -1,40 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The PMUs that sysfs describes. */
-#include <ctype.h>
 #include <dirent.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "event_private.h"
 
 const char *pmc_pmu_directory = "/sys/bus/event_source/devices";
-
-bool pmc_read_text(char *text, size_t size, const char *format, ...)
-{
-	char path[PATH_MAX];
-	ssize_t length;
-	va_list args;
-	int fd;
-
-	va_start(args, format);
-	vsnprintf(path, sizeof(path), format, args);
-	va_end(args);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	length = read(fd, text, size - 1);
-	close(fd);
-	if (length < 0)
-		return false;
-	text[length - (length && text[length - 1] == '\n')] = '\0';
-	return true;
-}
 
 static bool has_file(const char *pmu, const char *file)
 {

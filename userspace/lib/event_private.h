@@ -3,16 +3,12 @@
 #ifndef PMCOUNT_LIB_EVENT_PRIVATE_H
 #define PMCOUNT_LIB_EVENT_PRIVATE_H
 
-#include <errno.h>
-
-#include "error.h"
 #include "event.h"
+#include "proc.h"
 
 #define PMC_MAX_EVENTS 1024
 #define PMC_MAX_EVENT_TEXT 255
 #define PMC_PMU_NAME_SIZE 64
-
-#define PMC_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 struct pmc_pmu {
 	char name[PMC_PMU_NAME_SIZE];
@@ -73,9 +69,6 @@ void pmc_generic_names(unsigned int sets, pmcount_name_fn *visit, void *context)
 
 /* event_pmu.c */
 extern const char *pmc_pmu_directory; /* tests point it at a tree of their own */
-/* A small file's text without its last newline. Returns false if there is none. */
-__attribute__((format(printf, 3, 4))) bool pmc_read_text(char *text, size_t size,
-							 const char *format, ...);
 /* Whether @name is a type of core with no CPU online. The two lists below leave those out. */
 bool pmc_pmu_is_offline(const char *name);
 /* Every PMU, in order of name, in an array to free. Returns how many. */

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Events in a PMU's own terms: pmu/field=value,alias/. */
-#include <ctype.h>
 #include <fnmatch.h>
 #include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "event_private.h"
 

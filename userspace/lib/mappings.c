@@ -1,12 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The iterator over mappings and names: choosing the measured threads' records from all sources. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
-
-#include "error.h"
 #include "proc.h"
 #include "synthesize.h"
 
@@ -384,7 +377,7 @@ int pmcount_mappings_next(struct pmcount_mappings *mappings, uint64_t time,
 
 uint64_t pmcount_mappings_quiet_until(const struct pmcount_mappings *mappings, uint32_t tid)
 {
-	if (mappings->synthesized.size || !knows(mappings, THREAD_NAMED, tid))
+	if (mappings->synthesized.records.size || !knows(mappings, THREAD_NAMED, tid))
 		return 0;
 	return MIN(mappings->scanned, pmc_sideband_next_time(&mappings->sideband));
 }
@@ -408,13 +401,11 @@ uint64_t pmcount_mappings_lost(const struct pmcount_mappings *mappings)
 
 struct pmcount_mappings *pmcount_mappings_open(struct pmcount_session *session)
 {
-	struct pmcount_mappings *mappings = calloc(1, sizeof(*mappings));
+	struct pmcount_mappings *mappings = pmc_calloc(1, sizeof(*mappings));
 	int result;
 
-	if (!mappings) {
-		pmc_no_memory();
+	if (!mappings)
 		return NULL;
-	}
 	mappings->config = pmcount_session_config(session);
 	mappings->has_proc = pmc_proc_is_ours();
 	result = pmc_sideband_open(&mappings->sideband, session);
@@ -436,7 +427,7 @@ void pmcount_mappings_close(struct pmcount_mappings *mappings)
 	if (!mappings)
 		return;
 	pmc_sideband_close(&mappings->sideband);
-	free(mappings->synthesized.records);
+	free(mappings->synthesized.records.data);
 	for (int fact = 0; fact < NR_FACTS; fact++)
 		free(mappings->facts[fact]);
 	free(mappings);

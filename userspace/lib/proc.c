@@ -1,14 +1,39 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What /proc tells of processes and threads. */
-#include <ctype.h>
+/* Reading /proc and /sys, and what they tell of processes and threads. */
 #include <dirent.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <fcntl.h>
 
-#include "event_private.h"
 #include "proc.h"
+
+bool pmc_read_text(char *text, size_t size, const char *format, ...)
+{
+	char path[PATH_MAX];
+	ssize_t length;
+	va_list args;
+	int fd;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	length = read(fd, text, size - 1);
+	close(fd);
+	if (length < 0)
+		return false;
+	text[length - (length && text[length - 1] == '\n')] = '\0';
+	return true;
+}
+
+long pmc_sysctl(const char *name, long fallback)
+{
+	char text[32];
+
+	if (!pmc_read_text(text, sizeof(text), "/proc/sys/kernel/%s", name))
+		return fallback;
+	return strtol(text, NULL, 10);
+}
 
 bool pmc_proc_is_ours(void)
 {
@@ -18,30 +43,23 @@ bool pmc_proc_is_ours(void)
 	       strtol(text, NULL, 10) == getpid();
 }
 
-static int read_ids(DIR *directory, pid_t **ids)
+static int read_ids(DIR *directory, struct pmc_buffer *ids)
 {
-	const struct dirent *entry;
-	int count = 0, capacity = 0;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		pid_t *id = pmc_buffer_reserve(ids, sizeof(*id));
 
-	while ((entry = readdir(directory))) {
-		if (!isdigit((unsigned char)entry->d_name[0]))
-			continue;
-		if (count == capacity) {
-			pid_t *grown;
-
-			capacity = capacity ? 2 * capacity : 64;
-			grown = reallocarray(*ids, capacity, sizeof(**ids));
-			if (!grown)
-				return pmc_no_memory();
-			*ids = grown;
-		}
-		(*ids)[count++] = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (!id)
+			return -ENOMEM;
+		*id = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (*id > 0)
+			ids->size += sizeof(*id);
 	}
-	return count;
+	return (int)(ids->size / sizeof(pid_t));
 }
 
 int pmc_proc_list(pid_t pid, pid_t **ids)
 {
+	struct pmc_buffer list = {};
 	char path[32] = "/proc";
 	DIR *directory;
 	int result;
@@ -55,7 +73,8 @@ int pmc_proc_list(pid_t pid, pid_t **ids)
 				path);
 	if (!directory)
 		return 0;
-	result = read_ids(directory, ids);
+	result = read_ids(directory, &list);
+	*ids = (pid_t *)list.data;
 	closedir(directory);
 	return result;
 }

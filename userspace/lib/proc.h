@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What /proc tells of processes and threads. */
+/* Reading /proc and /sys, and what they tell of processes and threads. */
 #ifndef PMCOUNT_LIB_PROC_H
 #define PMCOUNT_LIB_PROC_H
 
-#include "pmcount.h"
+#include "util.h"
 
 #define PMC_PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */
 
@@ -21,6 +21,12 @@ static inline void pmc_pid_set_put(uint8_t *set, uint32_t id, bool value)
 	if (pmc_pid_set_has(set, id) != value)
 		set[id % PMC_PID_LIMIT / 8] ^= 1U << id % 8;
 }
+
+/* A small file's text without its last newline. Returns false if there is none. */
+__attribute__((format(printf, 3, 4))) bool pmc_read_text(char *text, size_t size,
+							 const char *format, ...);
+/* The number in the sysctl kernel.@name, or @fallback. */
+long pmc_sysctl(const char *name, long fallback);
 
 /* Whether /proc is mounted, and uses this PID namespace's ids. All that follows needs that. */
 bool pmc_proc_is_ours(void);

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Attaching to a running process, and learning that it and its children have ended. */
-#include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "error.h"
 #include "proc.h"
 #include "session.h"
 
@@ -149,29 +145,19 @@ static int open_if_alive(pid_t pid)
 /* The same for any process with a thread in the session. -EAGAIN: those listed have ended since. */
 static int open_any(struct pmcount_session *session)
 {
-	struct pmcount_snapshot request = { .size = 4096, .flags = PMCOUNT_SNAPSHOT_F_ALL };
 	const struct pmcount_thread_record *record;
-	char *records = NULL;
+	struct pmc_buffer records = {};
+	int size = pmc_session_fetch(session, PMCOUNT_IOC_SNAPSHOT, PMCOUNT_SNAPSHOT_F_ALL,
+				     &records, "list the threads");
+	int result = size < 0 ? size : -ESRCH;
 	bool listed = false;
-	int result;
 
-	do {
-		free(records);
-		request.size *= 2;
-		records = malloc(request.size);
-		if (!records)
-			return pmc_no_memory();
-		request.records = (uintptr_t)records;
-		result = pmc_ioctl(session, PMCOUNT_IOC_SNAPSHOT, &request, "list the threads");
-	} while (result == -ENOSPC);
-
-	result = result ?: -ESRCH;
-	for (size_t at = 0; result == -ESRCH && at < request.size; at += record->header.size) {
-		record = (const void *)(records + at);
+	for (int at = 0; result == -ESRCH && at < size; at += record->header.size) {
+		record = (const void *)(records.data + at);
 		listed |= record->who.pid != 0;
 		result = open_if_alive((pid_t)record->who.pid);
 	}
-	free(records);
+	free(records.data);
 	return result == -ESRCH && listed ? -EAGAIN : result;
 }
 

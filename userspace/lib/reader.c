@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Merging the rings and the snapshots in order of time. */
-#include <errno.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "error.h"
 #include "reader.h"
 #include "session.h"
 
@@ -48,9 +44,7 @@ struct source {
  * @heap_size: of those
  * @idle: a source that is always empty
  * @snapshots: the records of sources[0]: waiters' samples, and snapshots, whose mode holds
- *	their enum pmc_snapshot
- * @snapshots_size: bytes in use, also those that are for the next round
- * @snapshots_capacity: bytes allocated
+ *	their enum pmc_snapshot. Those past its head are for the next round.
  * @snapshot: the latest of them to be given out, since the buffer can move
  * @lost: the same for LOST records, which may need correcting
  * @unused_tail: where the sources that are not rings put their position
@@ -69,9 +63,7 @@ struct pmcount_reader {
 	struct source **heap;
 	size_t heap_size;
 	struct source idle;
-	char *snapshots;
-	size_t snapshots_size;
-	size_t snapshots_capacity;
+	struct pmc_buffer snapshots;
 	struct pmcount_record *snapshot;
 	struct pmcount_lost_record lost;
 	struct pmcount_ring_reader unused_tail;
@@ -99,7 +91,7 @@ void pmc_reader_free(struct pmcount_reader *reader)
 	pmc_deltas_free(&reader->deltas);
 	free(reader->sources);
 	free(reader->heap);
-	free(reader->snapshots);
+	free(reader->snapshots.data);
 	free(reader->snapshot);
 	free(reader);
 }
@@ -145,11 +137,9 @@ struct pmcount_reader *pmcount_session_reader(struct pmcount_session *session)
 			      "a reader needs a session that samples, or PMCOUNT_OPT_PER_THREAD");
 		return NULL;
 	}
-	reader = calloc(1, sizeof(*reader));
-	if (!reader) {
-		pmc_no_memory();
+	reader = pmc_calloc(1, sizeof(*reader));
+	if (!reader)
 		return NULL;
-	}
 	if (set_up(reader, session)) {
 		pmc_reader_free(reader);
 		return NULL;
@@ -158,44 +148,25 @@ struct pmcount_reader *pmcount_session_reader(struct pmcount_session *session)
 	return reader;
 }
 
-/* Make room for @size more bytes of snapshots, dropping those that have been given out. */
-static int reserve(struct pmcount_reader *reader, uint64_t size)
+/*
+ * Drop the snapshots that have been given out, and have @command add to the rest. Returns how many
+ * bytes it added.
+ */
+static int fetch(struct pmcount_reader *reader, unsigned long command, const char *what)
 {
 	struct pmcount_ring *ring = &reader->sources[0].ring;
-	char *grown;
+	struct pmc_buffer *snapshots = &reader->snapshots;
+	int size;
 
 	if (ring->position) {
-		reader->snapshots_size -= ring->position;
-		memmove(reader->snapshots, ring->data + ring->position, reader->snapshots_size);
+		snapshots->size -= ring->position;
+		memmove(snapshots->data, snapshots->data + ring->position, snapshots->size);
 		ring->head -= ring->position;
 		ring->position = 0;
 	}
-	size += reader->snapshots_size;
-	if (size <= reader->snapshots_capacity)
-		return 0;
-	grown = size <= INT32_MAX / 2 ? realloc(reader->snapshots, 2 * size) : NULL;
-	if (!grown)
-		return pmc_no_memory();
-	ring->data = reader->snapshots = grown;
-	reader->snapshots_capacity = 2 * size;
-	return 0;
-}
-
-/* Have @command write after the snapshots. Returns how many bytes that was. */
-static int fetch(struct pmcount_reader *reader, unsigned long command, const char *what)
-{
-	struct pmcount_snapshot request = { .size = 4096 };
-	int result;
-
-	do {
-		result = reserve(reader, request.size);
-		if (result)
-			return result;
-		request.records = (uintptr_t)(reader->snapshots + reader->snapshots_size);
-		request.size = reader->snapshots_capacity - reader->snapshots_size;
-		result = pmc_ioctl(reader->session, command, &request, what);
-	} while (result == -ENOSPC);
-	return result ?: (int)request.size;
+	size = pmc_session_fetch(reader->session, command, 0, snapshots, what);
+	ring->data = snapshots->data;
+	return size;
 }
 
 int pmc_reader_sample_waiters(struct pmcount_reader *reader)
@@ -204,10 +175,7 @@ int pmc_reader_sample_waiters(struct pmcount_reader *reader)
 
 	if (reader->deltas.off_cpu && reader->deltas.independent)
 		size = fetch(reader, PMCOUNT_IOC_SAMPLE_WAITERS, "sample the waiting threads");
-	if (size < 0)
-		return size;
-	reader->snapshots_size += size;
-	return 0;
+	return MIN(size, 0);
 }
 
 int pmc_reader_snapshot(struct pmcount_reader *reader, enum pmc_snapshot why)
@@ -215,14 +183,13 @@ int pmc_reader_snapshot(struct pmcount_reader *reader, enum pmc_snapshot why)
 	int size = fetch(reader, PMCOUNT_IOC_SNAPSHOT, "read the threads' counts");
 	struct pmcount_record *record;
 
-	for (int done = 0; done < size; done += record->size) {
-		record = (struct pmcount_record *)(reader->snapshots + reader->snapshots_size);
+	for (int left = size; left > 0; left -= record->size) {
+		record = (void *)(reader->snapshots.data + reader->snapshots.size - left);
 		record->mode = why;
 		if (!reader->session->running)
 			record->flags |= PMCOUNT_RECORD_F_PAUSED;
-		reader->snapshots_size += record->size;
 	}
-	return size < 0 ? size : 0;
+	return MIN(size, 0);
 }
 
 int pmcount_reader_snapshot(struct pmcount_reader *reader)
@@ -288,7 +255,7 @@ static int begin_round(struct pmcount_reader *reader)
 		if (result)
 			return result;
 	}
-	reader->sources[0].ring.head = (uint32_t)reader->snapshots_size;
+	reader->sources[0].ring.head = (uint32_t)reader->snapshots.size;
 	for (size_t i = 0; i < reader->nr_sources; i++) {
 		struct source *source = &reader->sources[i];
 

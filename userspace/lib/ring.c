@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Mapping the rings. */
-#include <errno.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-#include "error.h"
 #include "session.h"
 
 /* The exported copies, for bindings and for callers that do not inline. */
@@ -56,12 +52,9 @@ struct pmcount_ring *pmcount_session_ring(struct pmcount_session *session, int c
 		return NULL;
 	}
 	if (!session->rings)
-		session->rings = calloc(session->info.nr_cpus, sizeof(*session->rings));
-	if (!session->rings) {
-		pmc_no_memory();
-		return NULL;
-	}
-	if (!session->rings[cpu].data && map(session, &session->rings[cpu], cpu))
+		session->rings = pmc_calloc(session->info.nr_cpus, sizeof(*session->rings));
+	if (!session->rings ||
+	    (!session->rings[cpu].data && map(session, &session->rings[cpu], cpu)))
 		return NULL;
 	return &session->rings[cpu];
 }

@@ -3,12 +3,8 @@
  * A thread reads its own counters. They are plain perf events, since only perf's mapped page
  * says which register is the thread's at this moment. <linux/perf_event.h> has the protocol.
  */
-#include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-#include "error.h"
 #include "event.h"
 
 #define MAX_COUNTERS (PMCOUNT_MAX_MEMBERS * PMCOUNT_MAX_CORE_TYPES)

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Opening and describing a session, and driving it once it is attached. */
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
-#include "error.h"
 #include "event.h"
 #include "reader.h"
 #include "session.h"
@@ -18,8 +12,9 @@
 /* perf's limit */
 #define MAX_STACK_USER 65528
 
-int pmc_ioctl(const struct pmcount_session *session, unsigned long command, void *argument,
-	      const char *what)
+/* ioctl(), with the error set to "cannot @what" and the reason. */
+static int session_ioctl(const struct pmcount_session *session, unsigned long command,
+			 void *argument, const char *what)
 {
 	int result = ioctl(session->fd, command, argument);
 
@@ -54,7 +49,8 @@ static void explain_open(int code)
 static int query_module(struct pmcount_session *session)
 {
 	const char *version = session->info.version;
-	int result = pmc_ioctl(session, PMCOUNT_IOC_INFO, &session->info, "query " PMCOUNT_DEVICE);
+	int result = session_ioctl(session, PMCOUNT_IOC_INFO, &session->info,
+				   "query " PMCOUNT_DEVICE);
 
 	if (result || strverscmp(version, PMCOUNT_VERSION) >= 0)
 		return result;
@@ -66,12 +62,10 @@ static int query_module(struct pmcount_session *session)
 
 struct pmcount_session *pmcount_session_open(void)
 {
-	struct pmcount_session *session = calloc(1, sizeof(*session));
+	struct pmcount_session *session = pmc_calloc(1, sizeof(*session));
 
-	if (!session) {
-		pmc_no_memory();
+	if (!session)
 		return NULL;
-	}
 	session->options[PMCOUNT_OPT_FREQUENCY] = DEFAULT_FREQUENCY;
 	session->options[PMCOUNT_OPT_RING_PAGES] = DEFAULT_RING_SIZE / sysconf(_SC_PAGESIZE);
 	session->fd = open(PMCOUNT_DEVICE, O_RDWR | O_CLOEXEC);
@@ -224,8 +218,8 @@ static int set_running(struct pmcount_session *session, bool running)
 		result = running ? pmc_reader_snapshot(session->reader, PMC_SNAPSHOT_START) :
 				   pmc_reader_sample_waiters(session->reader);
 	if (!result)
-		result = pmc_ioctl(session, running ? PMCOUNT_IOC_START : PMCOUNT_IOC_PAUSE, NULL,
-				   running ? "start" : "pause");
+		result = session_ioctl(session, running ? PMCOUNT_IOC_START : PMCOUNT_IOC_PAUSE,
+				       NULL, running ? "start" : "pause");
 	if (result)
 		return result;
 	if (!running && session->reader)
@@ -253,7 +247,7 @@ static int read_totals(struct pmcount_session *session, unsigned long command, v
 
 	memset(totals, 0, offsetof(struct pmcount_totals, members));
 	totals->cpu = cpu;
-	result = pmc_ioctl(session, command, argument, "read the totals");
+	result = session_ioctl(session, command, argument, "read the totals");
 	if (result == -ENXIO)
 		return pmc_fail(ENXIO, "the session is not attached to CPU %d", cpu);
 	/* A thread that ends on another type of core may not pass its enabled time on. */
@@ -284,9 +278,28 @@ int pmcount_session_read(struct pmcount_session *session, struct pmcount_totals 
 	return pmcount_session_read_cpu(session, -1, totals);
 }
 
+int pmc_session_fetch(const struct pmcount_session *session, unsigned long command, uint64_t flags,
+		      struct pmc_buffer *records, const char *what)
+{
+	struct pmcount_snapshot request = { .size = 4096, .flags = flags };
+	int result;
+
+	do {
+		request.records = (uintptr_t)pmc_buffer_reserve(records, request.size);
+		if (!request.records)
+			return -ENOMEM;
+		request.size = records->capacity - records->size;
+		result = session_ioctl(session, command, &request, what);
+	} while (result == -ENOSPC);
+	if (result)
+		return result;
+	records->size += request.size;
+	return (int)request.size;
+}
+
 int pmcount_session_clocks(struct pmcount_session *session, struct pmcount_clocks *clocks)
 {
-	return pmc_ioctl(session, PMCOUNT_IOC_CLOCKS, clocks, "read the clocks");
+	return session_ioctl(session, PMCOUNT_IOC_CLOCKS, clocks, "read the clocks");
 }
 
 int pmc_session_now(struct pmcount_session *session, uint64_t *now)

@@ -2,7 +2,7 @@
 #ifndef PMCOUNT_LIB_SESSION_H
 #define PMCOUNT_LIB_SESSION_H
 
-#include "pmcount.h"
+#include "util.h"
 
 #define PMC_NR_OPTIONS (PMCOUNT_OPT_INDEPENDENT + 1)
 
@@ -42,9 +42,12 @@ struct pmcount_session {
 	struct pmcount_reader *reader;
 };
 
-/* ioctl(), with the error set to "cannot @what" and the reason. */
-int pmc_ioctl(const struct pmcount_session *session, unsigned long command, void *argument,
-	      const char *what);
+/*
+ * Append what @command, which takes a struct pmcount_snapshot with @flags, writes to @records.
+ * Returns how many bytes that was.
+ */
+int pmc_session_fetch(const struct pmcount_session *session, unsigned long command, uint64_t flags,
+		      struct pmc_buffer *records, const char *what);
 
 /* Now, on the session's clock. */
 int pmc_session_now(struct pmcount_session *session, uint64_t *now);

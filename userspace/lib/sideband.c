@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The events that report mappings, names, forks and exits, and merging their rings by time. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "error.h"
 #include "sideband.h"
 
 /* Half of what kernel.perf_event_mlock_kb allows any user for each online CPU. */

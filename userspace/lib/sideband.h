@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_LIB_SIDEBAND_H
 #define PMCOUNT_LIB_SIDEBAND_H
 
-#include "pmcount.h"
+#include "util.h"
 
 /* Every record ends with this. */
 struct pmc_sample_id {

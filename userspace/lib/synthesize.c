@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Side-band records that the kernel has not written, most of them made from /proc. */
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 
-#include "event_private.h"
+#include "proc.h"
 #include "synthesize.h"
 
 #define COMM_SIZE 16
@@ -21,35 +15,30 @@ static void add(struct pmc_synthesized *out, struct perf_event_header *header, s
 	char *record;
 
 	header->size = size + name_size + sizeof(struct pmc_sample_id);
-	if (out->size + header->size > out->capacity) {
-		char *grown = realloc(out->records, 2 * (out->size + header->size));
-
-		out->failed |= !grown;
-		if (!grown)
-			return;
-		out->records = grown;
-		out->capacity = 2 * (out->size + header->size);
-	}
-	record = memcpy(out->records + out->size, header, size);
+	record = pmc_buffer_reserve(&out->records, header->size);
+	out->failed |= !record;
+	if (!record)
+		return;
+	memcpy(record, header, size);
 	if (name)
 		strncpy(record + size, name, name_size);
 	*pmc_sample_id((void *)record) =
 		(struct pmc_sample_id){ .pid = pid, .tid = tid, .time = out->time };
-	out->size += header->size;
+	out->records.size += header->size;
 }
 
 struct perf_event_header *pmc_synthesized_take(struct pmc_synthesized *out)
 {
 	struct perf_event_header *record;
 
-	if (!out->size)
+	if (!out->records.size)
 		return NULL;
-	if (out->position == out->size) {
-		free(out->records);
+	if (out->position == out->records.size) {
+		free(out->records.data);
 		*out = (struct pmc_synthesized){ .failed = out->failed };
 		return NULL;
 	}
-	record = (void *)(out->records + out->position);
+	record = (void *)(out->records.data + out->position);
 	out->position += record->size;
 	return record;
 }

@@ -8,15 +8,13 @@
 /**
  * struct pmc_synthesized - records that wait to be given out; all zero is empty
  * @records: one after the other
- * @size: the bytes in use
- * @capacity: the bytes allocated
  * @position: of the next record
  * @time: what new records are stamped with
  * @failed: there was no memory for some record
  */
 struct pmc_synthesized {
-	char *records;
-	size_t size, capacity, position;
+	struct pmc_buffer records;
+	size_t position;
 	uint64_t time;
 	bool failed;
 };
