@@ -2,7 +2,6 @@
 /* From a session's description to the module's configuration and descriptors. */
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "event.h"
 #include "proc.h"
@@ -209,15 +208,7 @@ static int explain(int code, const struct pmcount_config *config, const char *wh
 /* Without the right to measure a whole CPU, the session merely costs more. */
 static void keep_counters(struct pmcount_session *session)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, sched_getcpu(), -1,
-			      PERF_FLAG_FD_CLOEXEC);
+	int fd = pmc_perf_event_open(&pmc_dummy_attr, -1, sched_getcpu(), -1, 0);
 
 	if (fd < 0)
 		return;
@@ -265,15 +256,14 @@ static int configure(struct pmcount_session *session, const struct request *requ
 }
 
 static int add_descriptor(struct request *request, const struct pmcount_event *event,
-			  struct perf_event_attr *attr, uint32_t role)
+			  struct perf_event_attr attr, uint32_t role)
 {
 	int fd;
 
 	if (request->count == MAX_DESCRIPTORS)
 		return pmc_fail(E2BIG, "more than %d types of core", PMCOUNT_MAX_CORE_TYPES);
-	attr->size = sizeof(*attr);
-	attr->disabled = 1;
-	fd = pmc_event_open(event, attr, request->tid, request->cpu);
+	attr.disabled = 1;
+	fd = pmcount_event_open(event, &attr, request->tid, request->cpu, -1);
 	if (fd < 0)
 		return fd;
 	request->events[request->count] = event;
@@ -310,18 +300,13 @@ static int add_role(const struct pmcount_session *session, struct request *reque
 		attr = *pmcount_event_attr(event, i);
 		if (role == PMCOUNT_ROLE_TRIGGER || session->options[PMCOUNT_OPT_INDEPENDENT])
 			ask_for_samples(session, event, &attr);
-		result = add_descriptor(request, event, &attr, role);
+		result = add_descriptor(request, event, attr, role);
 	}
 	if (result || request->count > before || role == PMCOUNT_ROLE_TRIGGER)
 		return result;
 
 	/* This CPU's type of core lacks the event, so its count here is 0. */
-	attr = (struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = 1,
-	};
-	return add_descriptor(request, event, &attr, role);
+	return add_descriptor(request, event, pmc_dummy_attr, role);
 }
 
 static int explain_attach(const struct pmcount_session *session, const struct request *request,

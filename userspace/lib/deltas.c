@@ -7,23 +7,10 @@ static size_t hash(uint64_t id)
 	return (size_t)(id >> 1);
 }
 
-static struct pmc_thread **bucket_of(const struct pmc_deltas *deltas, uint64_t id)
-{
-	return &deltas->buckets[hash(id) & (deltas->nr_buckets - 1)];
-}
-
-static void insert(struct pmc_deltas *deltas, struct pmc_thread *thread)
-{
-	struct pmc_thread **bucket = bucket_of(deltas, thread->id);
-
-	thread->next = *bucket;
-	*bucket = thread;
-}
-
 /* Where the pointer to that thread is, or the NULL at the end of its bucket. */
 static struct pmc_thread **find(const struct pmc_deltas *deltas, uint64_t id)
 {
-	struct pmc_thread **link = bucket_of(deltas, id);
+	struct pmc_thread **link = &deltas->buckets[hash(id) & (deltas->nr_buckets - 1)];
 
 	while (*link && (*link)->id != id)
 		link = &(*link)->next;
@@ -54,7 +41,8 @@ static int grow(struct pmc_deltas *deltas)
 	for (size_t i = 0; i < old_count; i++) {
 		for (struct pmc_thread *thread = old[i]; thread; thread = next) {
 			next = thread->next;
-			insert(deltas, thread);
+			thread->next = NULL;
+			*find(deltas, thread->id) = thread;
 		}
 	}
 	free(old);
@@ -74,50 +62,35 @@ void pmc_deltas_free(struct pmc_deltas *deltas)
 	free(deltas->buckets);
 }
 
-static void subtract(const struct pmc_deltas *deltas, struct pmc_thread *thread,
-		     struct pmcount_item *item)
+/* Move @latest on to the values of @item's record, and fill in what that adds. */
+static void subtract(const struct pmc_deltas *deltas, uint64_t *latest, struct pmcount_item *item)
 {
 	const struct pmcount_thread_record *whole = (const void *)item->record;
 	const struct pmcount_sample *sample = (const void *)item->record;
 	bool is_sample = item->record->type == PMCOUNT_RECORD_SAMPLE;
 	const __u64 *values = is_sample ? sample->values : whole->values;
-	uint64_t *latest = thread->words, run_time;
 	size_t count = deltas->nr_members;
+	uint64_t run_time;
 
 	for (size_t i = 0; i < count; i++) {
 		item->deltas[i] = pmc_advance(&latest[i], values[i]);
 		item->counts[i] = latest[i];
 	}
-	if (is_sample)
+	if (is_sample) {
 		run_time = deltas->run_time ? values[count] : 0;
-	else
+	} else {
 		run_time = whole->run_time;
+		item->wait_time = deltas->off_cpu ? values[count] : UINT64_MAX;
+	}
 	run_time = pmc_advance(&latest[count], run_time);
 	item->run_time = deltas->run_time ? run_time : 0;
 	item->total_run_time = latest[count];
 }
 
-/* Fill in the counts alone, and leave @thread as it is. */
-static void peek(const struct pmc_deltas *deltas, const struct pmc_thread *thread,
-		 struct pmcount_item *item)
+static void clear_deltas(struct pmcount_item *item)
 {
-	const struct pmcount_thread_record *record = (const void *)item->record;
-	size_t count = deltas->nr_members;
-
-	for (size_t i = 0; i < count; i++)
-		item->counts[i] = MAX(thread->words[i], record->values[i]);
-	item->total_run_time = MAX(thread->words[count], record->run_time);
 	memset(item->deltas, 0, sizeof(item->deltas));
 	item->run_time = 0;
-}
-
-static int leave_out_gap(struct pmcount_item *item)
-{
-	if (item->flags & PMCOUNT_RECORD_F_GAP) {
-		memset(item->deltas, 0, sizeof(item->deltas));
-		item->run_time = 0;
-	}
-	return 1;
 }
 
 int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum pmc_snapshot why)
@@ -125,6 +98,9 @@ int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum 
 	const struct pmcount_thread_record *whole = (const void *)item->record;
 	const struct pmcount_who *who = &whole->who;
 	uint64_t *ended = &deltas->ended[hash(who->id) % PMC_NR_ENDED];
+	size_t size = (deltas->nr_members + 1) * sizeof(uint64_t);
+	bool peek = why == PMC_SNAPSHOT_PEEK || deltas->independent;
+	uint64_t copy[PMCOUNT_MAX_MEMBERS + 1];
 	struct pmc_thread **link, *thread;
 
 	if (deltas->independent && item->record->type == PMCOUNT_RECORD_SAMPLE)
@@ -137,22 +113,21 @@ int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum 
 	link = find(deltas, who->id);
 	if (!*link && *ended == who->id) {
 		item->flags |= PMCOUNT_RECORD_F_GAP;
-		return item->record->type == PMCOUNT_RECORD_SAMPLE ? leave_out_gap(item) : 0;
+		clear_deltas(item);
+		return item->record->type == PMCOUNT_RECORD_SAMPLE;
 	}
 	if (!*link) {
-		*link = calloc(1, sizeof(**link) + (deltas->nr_members + 1) * sizeof(uint64_t));
+		*link = calloc(1, sizeof(**link) + size);
 		if (!*link)
 			return pmc_no_memory();
 		(*link)->id = who->id;
 		deltas->nr_threads++;
 	}
 	thread = *link;
-	if (why == PMC_SNAPSHOT_PEEK || deltas->independent)
-		peek(deltas, thread, item);
-	else
-		subtract(deltas, thread, item);
-	if (item->record->type != PMCOUNT_RECORD_SAMPLE)
-		item->wait_time = deltas->off_cpu ? whole->values[deltas->nr_members] : UINT64_MAX;
+	/* A peek works on a copy, so that the next record's deltas stay whole. */
+	subtract(deltas, peek ? memcpy(copy, thread->words, size) : thread->words, item);
+	if (peek || (item->flags & PMCOUNT_RECORD_F_GAP))
+		clear_deltas(item);
 	deltas->hot = thread;
 	deltas->hot_id = thread->id;
 
@@ -163,5 +138,5 @@ int pmc_deltas_apply(struct pmc_deltas *deltas, struct pmcount_item *item, enum 
 		deltas->nr_threads--;
 		deltas->hot_id = 0;
 	}
-	return leave_out_gap(item);
+	return 1;
 }

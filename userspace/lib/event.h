@@ -12,14 +12,12 @@ bool pmc_event_is_off_cpu(const struct pmcount_event *event);
 /* Whether some type of core lacks it. */
 bool pmc_event_on_some_cores(const struct pmcount_event *event);
 
-/*
- * perf_event_open() of @attr, which is one of @event's with the caller's
- * additions. Returns a close-on-exec descriptor, or a negative errno with the
- * cause and the cure in pmcount_error(). ESRCH means that the thread is gone,
- * and ENODEV that the CPU is offline, and nothing else.
- */
-int pmc_event_open(const struct pmcount_event *event, const struct perf_event_attr *attr, pid_t tid,
-		   int cpu);
+/* An event that counts nothing, disabled. Whoever may open any event on a target may open this. */
+extern const struct perf_event_attr pmc_dummy_attr;
+
+/* The bare system call. Returns a close-on-exec descriptor, or a negative errno. Sets no message. */
+int pmc_perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd,
+			unsigned long flags);
 
 /* Fail over the hardware event @name, whose PMU driver the module does not know. */
 int pmc_refuse_driver(const char *name);

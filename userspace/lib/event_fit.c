@@ -56,7 +56,7 @@ static int try_once(const struct trial *trial)
 			continue;
 		pinned = *attr;
 		pinned.pinned = 1;
-		fd = pmc_event_open(trial->events[fit], &pinned, 0, -1);
+		fd = pmcount_event_open(trial->events[fit], &pinned, 0, -1, -1);
 		if (fd < 0)
 			break;
 		fds[nr_fds++] = fd;

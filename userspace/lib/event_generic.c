@@ -62,38 +62,30 @@ static const char *const results[][MAX_SPELLINGS] = {
 	{ "misses", "miss" },
 };
 
-#define CACHE_LOADS(cache) PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache
-#define CACHE_MISSES(cache) CACHE_LOADS(cache) | PERF_COUNT_HW_CACHE_RESULT_MISS << 16
-#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-
 /* What Arm's driver means by the generic events. The first alias that a PMU has wins. */
-static const struct {
-	uint32_t type;
-	uint64_t config;
-	const char *alias;
-} arm_aliases[] = {
-	{ HARDWARE(CPU_CYCLES), "cpu_cycles" },
-	{ HARDWARE(INSTRUCTIONS), "inst_retired" },
-	{ HARDWARE(CACHE_REFERENCES), "l1d_cache" },
-	{ HARDWARE(CACHE_MISSES), "l1d_cache_refill" },
-	{ HARDWARE(BRANCH_INSTRUCTIONS), "br_retired" },
-	{ HARDWARE(BRANCH_INSTRUCTIONS), "pc_write_retired" },
-	{ HARDWARE(BRANCH_MISSES), "br_mis_pred" },
-	{ HARDWARE(BUS_CYCLES), "bus_cycles" },
-	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stall_frontend" },
-	{ HARDWARE(STALLED_CYCLES_BACKEND), "stall_backend" },
-	{ CACHE_LOADS(L1D), "l1d_cache" },
-	{ CACHE_MISSES(L1D), "l1d_cache_refill" },
-	{ CACHE_LOADS(L1I), "l1i_cache" },
-	{ CACHE_MISSES(L1I), "l1i_cache_refill" },
-	{ CACHE_LOADS(LL), "ll_cache_rd" },
-	{ CACHE_MISSES(LL), "ll_cache_miss_rd" },
-	{ CACHE_LOADS(DTLB), "l1d_tlb" },
-	{ CACHE_MISSES(DTLB), "l1d_tlb_refill" },
-	{ CACHE_LOADS(ITLB), "l1i_tlb" },
-	{ CACHE_MISSES(ITLB), "l1i_tlb_refill" },
-	{ CACHE_LOADS(BPU), "br_pred" },
-	{ CACHE_MISSES(BPU), "br_mis_pred" },
+static const char *const arm_aliases[][2] = {
+	{ "cycles", "cpu_cycles" },
+	{ "instructions", "inst_retired" },
+	{ "cache-references", "l1d_cache" },
+	{ "cache-misses", "l1d_cache_refill" },
+	{ "branches", "br_retired" },
+	{ "branches", "pc_write_retired" },
+	{ "branch-misses", "br_mis_pred" },
+	{ "bus-cycles", "bus_cycles" },
+	{ "stalled-cycles-frontend", "stall_frontend" },
+	{ "stalled-cycles-backend", "stall_backend" },
+	{ "L1-dcache-loads", "l1d_cache" },
+	{ "L1-dcache-load-misses", "l1d_cache_refill" },
+	{ "L1-icache-loads", "l1i_cache" },
+	{ "L1-icache-load-misses", "l1i_cache_refill" },
+	{ "LLC-loads", "ll_cache_rd" },
+	{ "LLC-load-misses", "ll_cache_miss_rd" },
+	{ "dTLB-loads", "l1d_tlb" },
+	{ "dTLB-load-misses", "l1d_tlb_refill" },
+	{ "iTLB-loads", "l1i_tlb" },
+	{ "iTLB-load-misses", "l1i_tlb_refill" },
+	{ "branch-loads", "br_pred" },
+	{ "branch-load-misses", "br_mis_pred" },
 };
 
 static bool find(const struct generic *table, size_t count, const char *name, __u64 *config)
@@ -160,7 +152,7 @@ static bool find_hardware(const char *name, struct perf_event_attr *attr)
 
 bool pmc_generic_on_pmu(const struct pmc_pmu *pmu, const char *name, struct perf_event_attr *attr)
 {
-	struct perf_event_attr generic = {}, probe;
+	struct perf_event_attr generic = {}, row = {}, probe;
 	char terms[256];
 	int result;
 
@@ -172,9 +164,9 @@ bool pmc_generic_on_pmu(const struct pmc_pmu *pmu, const char *name, struct perf
 	result = pmc_probe(&probe);
 	/* Arm's PMUs take a generic event for one type of core only from Linux 6.6. */
 	for (size_t i = 0; result && i < PMC_COUNT_OF(arm_aliases); i++) {
-		if (arm_aliases[i].type == generic.type &&
-		    arm_aliases[i].config == generic.config &&
-		    pmc_pmu_alias(pmu, arm_aliases[i].alias, terms, sizeof(terms))) {
+		find_hardware(arm_aliases[i][0], &row);
+		if (row.type == generic.type && row.config == generic.config &&
+		    pmc_pmu_alias(pmu, arm_aliases[i][1], terms, sizeof(terms))) {
 			attr->type = pmu->type;
 			return !pmc_apply_terms(pmu, terms, attr, NULL);
 		}
@@ -258,22 +250,15 @@ int pmc_lookup_raw(struct pmcount_event *event, const char *name)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_RAW };
 	struct pmc_pmu cores[PMCOUNT_MAX_CORE_TYPES];
-	size_t nr_cores;
-	int result = 1;
 
 	if (!raw_digits(name))
 		return 0;
 	if (!pmc_parse_raw(name, &attr.config))
 		return pmc_fail(ERANGE, "the raw event '%s' has more than 64 bits", name);
 	event->kind = PMCOUNT_EVENT_CORE;
-	nr_cores = pmc_core_pmus(cores);
-	if (nr_cores < 2)
-		return pmc_event_add(event, NULL, &attr);
-	for (size_t i = 0; i < nr_cores && result > 0; i++) {
-		attr.type = cores[i].type;
-		result = pmc_event_add(event, &cores[i], &attr);
-	}
-	return result;
+	if (pmc_core_pmus(cores) > 1)
+		return pmc_lookup_terms(event, "cpu", name);
+	return pmc_event_add(event, NULL, &attr);
 }
 
 /* TYPE:CONFIG, two numbers. */

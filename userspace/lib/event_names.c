@@ -98,11 +98,6 @@ struct search {
 	char nearest[PMC_MAX_EVENT_TEXT + 1];
 };
 
-static size_t least(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 static bool alike(char a, char b)
 {
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
@@ -120,11 +115,13 @@ static size_t distance(const char *a, const char *b, size_t b_length)
 
 		row[0] = i;
 		for (size_t j = 1; j <= b_length; j++) {
-			row[j] = least(least(row[j - 1], above[j]) + 1,
-				       above[j - 1] + !alike(a[i - 1], b[j - 1]));
+			size_t added = MIN(row[j - 1], above[j]) + 1;
+			size_t changed = above[j - 1] + !alike(a[i - 1], b[j - 1]);
+
+			row[j] = MIN(added, changed);
 			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
 			    alike(a[i - 2], b[j - 1]))
-				row[j] = least(row[j], older[j - 2] + 1);
+				row[j] = MIN(row[j], older[j - 2] + 1);
 		}
 	}
 	return rows[a_length % 3][b_length];
@@ -158,7 +155,7 @@ static void visit_name(void *context, const char *name, const char *detail)
 
 int pmc_unknown_event(const struct pmcount_events *events, const char *name)
 {
-	struct search search = { .name = name, .distance = least(strlen(name) / 3 + 2, 5) };
+	struct search search = { .name = name, .distance = MIN(strlen(name) / 3 + 2, 5) };
 	bool colon = strchr(name, ':');
 
 	pmcount_event_names(colon ? ~0U : ~PMCOUNT_NAMES_TRACEPOINT, visit_name, &search);

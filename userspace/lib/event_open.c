@@ -17,9 +17,19 @@ struct request {
 	int group_fd;
 };
 
-static int system_call(const struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd)
+const struct perf_event_attr pmc_dummy_attr = {
+	.type = PERF_TYPE_SOFTWARE,
+	.size = sizeof(pmc_dummy_attr),
+	.config = PERF_COUNT_SW_DUMMY,
+	.disabled = 1,
+	.exclude_kernel = 1,
+};
+
+int pmc_perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int group_fd,
+			unsigned long flags)
 {
-	long fd = syscall(SYS_perf_event_open, attr, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	long fd = syscall(SYS_perf_event_open, attr, tid, cpu, group_fd,
+			  flags | PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : (int)fd;
 }
@@ -31,11 +41,11 @@ static int try_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int 
 	int fd, second;
 
 	copy.size = sizeof(copy);
-	fd = system_call(&copy, tid, cpu, group_fd);
+	fd = pmc_perf_event_open(&copy, tid, cpu, group_fd, 0);
 	if ((fd != -EOPNOTSUPP && fd != -EINVAL) || copy.exclude_guest || copy.exclude_host)
 		return fd;
 	copy.exclude_guest = 1;
-	second = system_call(&copy, tid, cpu, group_fd);
+	second = pmc_perf_event_open(&copy, tid, cpu, group_fd, 0);
 	return second < 0 ? fd : second;
 }
 
@@ -164,14 +174,6 @@ static int explain_refusal(const struct request *request, int code)
 			event->name);
 }
 
-static bool offline(int cpu)
-{
-	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
-					 .config = PERF_COUNT_SW_DUMMY };
-
-	return cpu >= 0 && probe_on(dummy, -1, cpu) == -ENODEV;
-}
-
 static int explain_descriptors(void)
 {
 	struct rlimit limit = {};
@@ -206,7 +208,7 @@ static int explain(const struct request *request, int code)
 	case ENXIO:
 	case EINVAL:
 	case EOPNOTSUPP:
-		if (offline(request->cpu))
+		if (request->cpu >= 0 && probe_on(pmc_dummy_attr, -1, request->cpu) == -ENODEV)
 			return pmc_fail(ENODEV, "CPU %d is offline", request->cpu);
 		return explain_refusal(request, code);
 	}
@@ -228,35 +230,20 @@ int pmcount_event_open(const struct pmcount_event *event, const struct perf_even
 	return fd < 0 ? explain(&request, -fd) : fd;
 }
 
-int pmc_event_open(const struct pmcount_event *event, const struct perf_event_attr *attr, pid_t tid,
-		   int cpu)
-{
-	return pmcount_event_open(event, attr, tid, cpu, -1);
-}
-
 int pmc_cgroup_open(int directory)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
 	struct pmcount_event event = { .name = "cgroups" };
-	struct request request = { &event, &attr, -1, sched_getcpu(), -1 };
-	long fd = syscall(SYS_perf_event_open, &attr, directory, request.cpu, -1,
-			  PERF_FLAG_PID_CGROUP | PERF_FLAG_FD_CLOEXEC);
+	struct request request = { &event, &pmc_dummy_attr, -1, sched_getcpu(), -1 };
+	int fd = pmc_perf_event_open(request.attr, directory, request.cpu, -1,
+				     PERF_FLAG_PID_CGROUP);
 
-	if (fd >= 0)
-		return (int)fd;
-	if (errno == EBADF)
+	if (fd == -EBADF)
 		return pmc_fail(
 			ENOENT,
 			"not a cgroup: it must be a directory of the cgroup2 file system, or of the hierarchy that has the controller perf_event");
-	if (errno == ENOENT)
+	if (fd == -ENOENT)
 		return pmc_fail(
 			ENOENT,
 			"the cgroup has been removed, or lacks the controller perf_event; under cgroup2 it gets that once the root has enabled any controller: 'echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control'");
-	return explain(&request, errno);
+	return fd < 0 ? explain(&request, -fd) : fd;
 }

@@ -23,10 +23,11 @@
 #define LABEL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 #define BLANKS " \t\n"
 
-/* An event as written, and the modifiers of its braces. */
+/* An event as written, and the number and the modifiers of its braces. */
 struct token {
 	char text[PMC_MAX_EVENT_TEXT + 1];
 	const char *modifiers;
+	unsigned int group;
 	const char *group_modifiers;
 };
 
@@ -76,8 +77,7 @@ static void apply_modifiers(struct pmcount_event *event, const struct token *tok
 {
 	event->has_mode = has(token, 'u') || has(token, 'k') || has(token, 'h');
 	event->sample_read = has(token, 'S');
-	if (has(token, 'W'))
-		event->group = 0;
+	event->group = has(token, 'W') ? 0 : token->group;
 	for (const char *modifier = COUNTING_MODIFIERS; *modifier; modifier++) {
 		if (has(token, *modifier))
 			name_modifier(event, *modifier);
@@ -210,7 +210,7 @@ static int lookup_slashed(const struct pmcount_events *events, struct pmcount_ev
 	return result ?: pmc_unknown_event(events, written);
 }
 
-static int append(struct pmcount_events *events, struct token *token, unsigned int group)
+static int append(struct pmcount_events *events, struct token *token)
 {
 	struct pmcount_event *event, **list;
 	int result;
@@ -226,7 +226,6 @@ static int append(struct pmcount_events *events, struct token *token, unsigned i
 		return pmc_no_memory();
 	list[events->count++] = event;
 	event->scale = 1;
-	event->group = group;
 	token->modifiers = "";
 	if (first_slash(token->text))
 		result = lookup_slashed(events, event, token);
@@ -268,8 +267,7 @@ struct expansion {
 	struct pmcount_events *events;
 	const struct token *pattern;
 	const char *rest; /* what follows the name: terms and modifiers */
-	unsigned int group;
-	int result; /* 0 until something matches */
+	int result;	  /* 0 until something matches */
 };
 
 static void append_match(void *context, const char *name, const char *detail)
@@ -281,15 +279,14 @@ static void append_match(void *context, const char *name, const char *detail)
 	if (expansion->result < 0 || fnmatch(token.text, name, 0))
 		return;
 	snprintf(token.text, sizeof(token.text), "%s%s", name, expansion->rest);
-	expansion->result = append(expansion->events, &token, expansion->group) ?: 1;
+	expansion->result = append(expansion->events, &token) ?: 1;
 }
 
-static int append_matches(struct pmcount_events *events, const struct token *token,
-			  unsigned int group)
+static int append_matches(struct pmcount_events *events, const struct token *token)
 {
 	const char *name = strchr(token->text, ':') + 1, *rest = name + strcspn(name, ":/");
 	struct token pattern = *token;
-	struct expansion expansion = { events, &pattern, rest, group, 0 };
+	struct expansion expansion = { events, &pattern, rest, 0 };
 
 	pattern.text[rest - token->text] = '\0';
 	pmcount_event_names(PMCOUNT_NAMES_TRACEPOINT, append_match, &expansion);
@@ -299,7 +296,7 @@ static int append_matches(struct pmcount_events *events, const struct token *tok
 static int parse_event(struct pmcount_events *events, const char **cursor, unsigned int group,
 		       const char *group_modifiers)
 {
-	struct token token = { .group_modifiers = group_modifiers };
+	struct token token = { .group = group, .group_modifiers = group_modifiers };
 	int result = parse_word(cursor, token.text);
 
 	if (result < 0)
@@ -312,8 +309,8 @@ static int parse_event(struct pmcount_events *events, const char **cursor, unsig
 		return pmc_fail(EINVAL, "an event's name is missing in the list");
 	if (strcspn(token.text, ":") < strcspn(token.text, "/") &&
 	    strcspn(token.text, "*?[") < strcspn(token.text, "/"))
-		return append_matches(events, &token, group);
-	return append(events, &token, group);
+		return append_matches(events, &token);
+	return append(events, &token);
 }
 
 static int parse_group(struct pmcount_events *events, const char **cursor)
@@ -380,12 +377,10 @@ int pmcount_events_parse(struct pmcount_events *events, const char *text)
 
 static bool only_user_mode_allowed(void)
 {
-	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+	struct perf_event_attr with_kernel = pmc_dummy_attr;
 
-	if (pmc_probe(&attr) != -EACCES)
-		return false;
-	attr.exclude_kernel = 1;
-	return !pmc_probe(&attr);
+	with_kernel.exclude_kernel = 0;
+	return pmc_probe(&with_kernel) == -EACCES && !pmc_probe(&pmc_dummy_attr);
 }
 
 int pmcount_events_fall_back_to_user(struct pmcount_events *events)

@@ -28,6 +28,17 @@ bool pmc_pmu_is_offline(const char *name)
 	return pmc_read_text(cpus, sizeof(cpus), "%s/%s/cpus", pmc_pmu_directory, name) && !*cpus;
 }
 
+/* As in perf, a suffix with letters needs three digits, so that cpum_cf keeps its name. */
+static size_t stem_length(const char *name)
+{
+	const char *last = strrchr(name, '_');
+	size_t digits = last ? strlen(last + 1) : 0;
+
+	if (digits && strspn(last + 1, digits > 2 ? "0123456789abcdef" : "0123456789") == digits)
+		return last - name;
+	return strlen(name);
+}
+
 static bool load(struct pmc_pmu *pmu, const char *name)
 {
 	char type[16];
@@ -36,6 +47,7 @@ static bool load(struct pmc_pmu *pmu, const char *name)
 	    !pmc_read_text(type, sizeof(type), "%s/%s/type", pmc_pmu_directory, name))
 		return false;
 	memcpy(pmu->name, name, strlen(name) + 1);
+	snprintf(pmu->stem, sizeof(pmu->stem), "%.*s", (int)stem_length(name), name);
 	pmu->type = strtoul(type, NULL, 10);
 	if (pmu->type == PERF_TYPE_SOFTWARE)
 		pmu->kind = PMCOUNT_EVENT_SOFTWARE;
@@ -116,17 +128,6 @@ bool pmc_pmu_has_cpu(const struct pmc_pmu *pmu, int cpu)
 		next += *next == ',';
 	}
 	return false;
-}
-
-/* As in perf, a suffix with letters needs three digits, so that cpum_cf keeps its name. */
-size_t pmc_pmu_stem_length(const char *name)
-{
-	const char *last = strrchr(name, '_');
-	size_t digits = last ? strlen(last + 1) : 0;
-
-	if (digits && strspn(last + 1, digits > 2 ? "0123456789abcdef" : "0123456789") == digits)
-		return last - name;
-	return strlen(name);
 }
 
 /* A name with a dot is a property of an alias, such as its scale. */

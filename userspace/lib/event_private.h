@@ -12,6 +12,8 @@
 
 struct pmc_pmu {
 	char name[PMC_PMU_NAME_SIZE];
+	char stem
+		[PMC_PMU_NAME_SIZE]; /* without the number of its unit: uncore_imc of uncore_imc_3 */
 	uint32_t type;
 	enum pmcount_event_kind kind;
 };
@@ -76,8 +78,6 @@ size_t pmc_pmus(struct pmc_pmu **pmus);
 /* The core PMUs: none, one, or one for each type of core. */
 size_t pmc_core_pmus(struct pmc_pmu pmus[PMCOUNT_MAX_CORE_TYPES]);
 bool pmc_pmu_has_cpu(const struct pmc_pmu *pmu, int cpu);
-/* The length of @name without the number of its unit: uncore_imc of uncore_imc_3. */
-size_t pmc_pmu_stem_length(const char *name);
 /* Copy the terms that @alias stands for on @pmu. */
 bool pmc_pmu_alias(const struct pmc_pmu *pmu, const char *alias, char *terms, size_t size);
 void pmc_pmu_names(pmcount_name_fn *visit, void *context);

@@ -212,6 +212,15 @@ static int refuse_term(const char *term)
 	return 0;
 }
 
+static int refuse_without_pmu(const char *term)
+{
+	return refuse_term(term) ?:
+				   pmc_fail(EINVAL,
+					    "'%s' is no term of this event: write PMU/EVENT,%s=VALUE/ "
+							"for a PMU's field",
+					    term, term);
+}
+
 static int apply_word(const struct pmc_pmu *pmu, const char *word, const char *user_terms,
 		      struct perf_event_attr *attr, struct pmcount_event *event)
 {
@@ -269,6 +278,8 @@ static int apply_rank(const struct pmc_pmu *pmu, const char *terms, enum rank ra
 			continue;
 		if (event && value && !strcmp(field, "name"))
 			result = set_name(event, value);
+		else if (!*pmu->name && !(is_field && value))
+			result = refuse_without_pmu(field);
 		else if (is_field)
 			result = apply_field(pmu, field, value, attr);
 		else if (value)
@@ -290,35 +301,12 @@ int pmc_apply_terms(const struct pmc_pmu *pmu, const char *terms, struct perf_ev
 
 int pmc_apply_event_terms(struct pmcount_event *event, const char *terms)
 {
-	char copy[PMC_MAX_EVENT_TEXT + 1], *rest = *terms ? copy : NULL;
+	static const struct pmc_pmu none;
 	int result = 0;
 
-	snprintf(copy, sizeof(copy), "%s", terms);
-	for (char *value; result >= 0 && (value = strsep(&rest, ","));) {
-		const char *field = trim(strsep(&value, "="));
-
-		if (value && !strcmp(field, "name"))
-			result = set_name(event, trim(value));
-		else if (!value || !config_word(&(struct perf_event_attr){}, field))
-			result =
-				refuse_term(field) ?:
-						     pmc_fail(
-							     EINVAL,
-							     "'%s' is no term of this event: write PMU/EVENT,%s=VALUE/ for a PMU's field",
-							     field, field);
-		else
-			for (size_t i = 0; i < event->nr_variants && result >= 0; i++)
-				result = apply_field(&event->variants[i].pmu, field, trim(value),
-						     &event->variants[i].attr);
-	}
-	return result < 0 ? result : 1;
-}
-
-static bool same_stem(const struct pmc_pmu *a, const struct pmc_pmu *b)
-{
-	size_t length = pmc_pmu_stem_length(a->name);
-
-	return length == pmc_pmu_stem_length(b->name) && !strncmp(a->name, b->name, length);
+	for (size_t i = 0; i < event->nr_variants && !result; i++)
+		result = pmc_apply_terms(&none, terms, &event->variants[i].attr, event);
+	return result ?: 1;
 }
 
 /* Returns 1, or 0 if @pmu lacks an alias that @terms use. Unlike units are never summed. */
@@ -330,27 +318,26 @@ static int add_on_pmu(struct pmcount_event *event, const struct pmc_pmu *pmu, co
 
 	if (result)
 		return result == -UNKNOWN_WORD ? 0 : result;
-	if (first && !same_stem(first, pmu) &&
+	if (first && strcmp(first->stem, pmu->stem) != 0 &&
 	    (first->kind != PMCOUNT_EVENT_CORE || pmu->kind != PMCOUNT_EVENT_CORE))
 		return pmc_fail(EINVAL, "write %s/%s/ or %s/%s/ to say which", first->name, terms,
 				pmu->name, terms);
 	return pmc_event_add(event, pmu, &attr);
 }
 
+static const char *without_uncore(const char *name)
+{
+	return strncmp(name, "uncore_", strlen("uncore_")) ? name : name + strlen("uncore_");
+}
+
 /* "cpu" is every type of core, "uncore_imc" or "imc" every uncore_imc_N, and wildcards work. */
 static bool stands_for(const char *name, const struct pmc_pmu *pmu)
 {
-	size_t stem = pmc_pmu_stem_length(pmu->name), prefix = strlen("uncore_");
-
-	if (!fnmatch(name, pmu->name, 0) ||
-	    (!strncmp(pmu->name, "uncore_", prefix) && !fnmatch(name, pmu->name + prefix, 0)))
+	if (!fnmatch(name, pmu->name, 0) || !fnmatch(name, without_uncore(pmu->name), 0))
 		return true;
 	if (pmu->kind == PMCOUNT_EVENT_CORE)
 		return !strcmp(name, "cpu");
-	if (strlen(name) == stem && !strncmp(name, pmu->name, stem))
-		return true;
-	return !strncmp(pmu->name, "uncore_", prefix) && strlen(name) + prefix == stem &&
-	       !strncmp(name, pmu->name + prefix, stem - prefix);
+	return !strcmp(name, pmu->stem) || !strcmp(name, without_uncore(pmu->stem));
 }
 
 int pmc_lookup_terms(struct pmcount_event *event, const char *pmu_name, const char *terms)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The iterator over mappings and names: choosing the measured threads' records from all sources. */
 #include "proc.h"
+#include "session.h"
 #include "synthesize.h"
 
 /* How often to look for CPUs that have come online. A timer of half a second always reaches it. */
@@ -35,7 +36,7 @@ struct pmcount_mappings {
 	const struct pmcount_config *config;
 	struct pmc_sideband sideband;
 	struct pmc_synthesized synthesized;
-	uint8_t *facts[NR_FACTS];
+	uint8_t facts[NR_FACTS][PMC_PID_SET_SIZE];
 	bool has_proc;
 	bool item_is_done;
 	uint64_t scanned;
@@ -53,24 +54,11 @@ static void learn(struct pmcount_mappings *mappings, enum fact fact, uint32_t id
 	pmc_pid_set_put(mappings->facts[fact], id, value);
 }
 
-/* A new set is cheaper than a cleared one, whose pages would all be touched. */
-static void forget(struct pmcount_mappings *mappings, enum fact fact)
-{
-	uint8_t *empty = calloc(1, PMC_PID_SET_SIZE);
-
-	if (!empty) {
-		mappings->synthesized.failed = true;
-		return;
-	}
-	free(mappings->facts[fact]);
-	mappings->facts[fact] = empty;
-}
-
 /* Have each thread looked up again at its next sample. */
 static void forget_names_and_mappings(struct pmcount_mappings *mappings)
 {
-	forget(mappings, THREAD_NAMED);
-	forget(mappings, PROCESS_MAPPED);
+	memset(mappings->facts[THREAD_NAMED], 0, PMC_PID_SET_SIZE);
+	memset(mappings->facts[PROCESS_MAPPED], 0, PMC_PID_SET_SIZE);
 }
 
 /* The kernel gives 0 for a task outside our PID namespace, and -1 for one that has no id left. */
@@ -242,51 +230,34 @@ int pmcount_mappings_add_thread(struct pmcount_mappings *mappings, pid_t tid)
 	return mappings->synthesized.failed ? pmc_no_memory() : 0;
 }
 
-static int add_threads(struct pmcount_mappings *mappings, pid_t pid)
-{
-	pid_t *tids;
-	int count = pmc_proc_list(pid, &tids);
-
-	for (int i = 0; i < count; i++)
-		synthesize(mappings, pid, tids[i], 0);
-	free(tids);
-	return mappings->synthesized.failed ? pmc_no_memory() : MIN(count, 0);
-}
-
 int pmcount_mappings_add_process(struct pmcount_mappings *mappings, pid_t pid)
 {
 	int count, result;
-	pid_t *pids;
+	pid_t *ids;
 
 	if (!mappings->has_proc)
 		return 0;
-	if (pid >= 0)
-		return add_threads(mappings, pid ?: getpid());
-	count = pmc_proc_list(-1, &pids);
+	pid = pid ?: getpid();
+	count = pmc_proc_list(pid, &ids);
 	result = MIN(count, 0);
-	for (int i = 0; i < count && !result; i++)
-		result = add_threads(mappings, pids[i]);
-	free(pids);
-	return result;
+	for (int i = 0; i < count && !result; i++) {
+		if (pid < 0)
+			result = pmcount_mappings_add_process(mappings, ids[i]);
+		else
+			synthesize(mappings, pid, ids[i], 0);
+	}
+	free(ids);
+	return mappings->synthesized.failed ? pmc_no_memory() : result;
 }
 
 /*
  * The iterator
  */
 
-static int read_clock(struct pmcount_mappings *mappings, uint64_t *now)
-{
-	struct pmcount_clocks clocks = { 0 };
-	int result = pmcount_session_clocks(mappings->sideband.session, &clocks);
-
-	*now = mappings->config->clock == PMCOUNT_CLOCK_CHEAP ? clocks.cheap : clocks.raw;
-	return result;
-}
-
 /* The reader's items of one round are all older than its first call, so this runs once a round. */
 static int scan(struct pmcount_mappings *mappings)
 {
-	int result = read_clock(mappings, &mappings->scanned);
+	int result = pmc_session_now(mappings->sideband.session, &mappings->scanned);
 
 	if (!result && mappings->scanned >= mappings->refreshed + REFRESH_NS) {
 		mappings->refreshed = mappings->scanned;
@@ -410,11 +381,7 @@ struct pmcount_mappings *pmcount_mappings_open(struct pmcount_session *session)
 	mappings->has_proc = pmc_proc_is_ours();
 	result = pmc_sideband_open(&mappings->sideband, session);
 	mappings->info.source = mappings->sideband.source;
-	for (int fact = 0; fact < NR_FACTS; fact++)
-		forget(mappings, fact);
-	if (mappings->synthesized.failed)
-		result = pmc_no_memory();
-	if (!result && !read_clock(mappings, &mappings->refreshed))
+	if (!result && !pmc_session_now(session, &mappings->refreshed))
 		return mappings;
 	pmcount_mappings_close(mappings);
 	return NULL;
@@ -428,8 +395,6 @@ void pmcount_mappings_close(struct pmcount_mappings *mappings)
 		return;
 	pmc_sideband_close(&mappings->sideband);
 	free(mappings->synthesized.records.data);
-	for (int fact = 0; fact < NR_FACTS; fact++)
-		free(mappings->facts[fact]);
 	free(mappings);
 	errno = saved;
 }

@@ -176,7 +176,7 @@ static int open_event(struct pmcount_self *self, unsigned int index)
 		attr.pinned = 1;
 		if (core)
 			attr.config1 |= USER_ACCESS;
-		fd = pmc_event_open(event, &attr, 0, -1);
+		fd = pmcount_event_open(event, &attr, 0, -1, -1);
 		if (fd < 0)
 			return fd;
 		self->counters[self->nr_counters].fd = fd;

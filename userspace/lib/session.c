@@ -89,8 +89,7 @@ void pmcount_session_close(struct pmcount_session *session)
 		close(session->fd);
 	for (size_t i = 0; i < session->nr_members; i++)
 		pmc_event_free(session->members[i]);
-	if (session->trigger)
-		pmc_event_free(session->trigger);
+	pmc_event_free(session->trigger);
 	free(session);
 	errno = saved;
 }
@@ -98,12 +97,6 @@ void pmcount_session_close(struct pmcount_session *session)
 static int too_late(void)
 {
 	return pmc_fail(EBUSY, "a session's events and options must be set before it is attached");
-}
-
-static int too_many(size_t count)
-{
-	return pmc_fail(E2BIG, "too many events: %zu, and a group takes at most %d", count,
-			PMCOUNT_MAX_MEMBERS);
 }
 
 int pmcount_session_add(struct pmcount_session *session, const struct pmcount_event *event)
@@ -131,8 +124,7 @@ int pmcount_session_set_trigger(struct pmcount_session *session, const struct pm
 	copy = pmc_event_copy(event);
 	if (!copy)
 		return -errno;
-	if (session->trigger)
-		pmc_event_free(session->trigger);
+	pmc_event_free(session->trigger);
 	session->trigger = copy;
 	return 0;
 }
@@ -148,7 +140,8 @@ int pmcount_session_add_events(struct pmcount_session *session, const char *text
 	result = pmcount_events_parse(events, text);
 	count = pmcount_events_count(events);
 	if (session->nr_members + count > PMCOUNT_MAX_MEMBERS)
-		result = too_many(session->nr_members + count);
+		result = pmc_fail(E2BIG, "too many events: %zu, and a group takes at most %d",
+				  session->nr_members + count, PMCOUNT_MAX_MEMBERS);
 	for (size_t i = 0; i < count && result >= 0; i++)
 		result = pmcount_session_add(session, pmcount_events_get(events, i));
 	if (sample && count && result >= 0)

@@ -2,10 +2,10 @@
 /* The events that report mappings, names, forks and exits, and merging their rings by time. */
 #include <sys/epoll.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "event.h"
 #include "sideband.h"
 
 /* Half of what kernel.perf_event_mlock_kb allows any user for each online CPU. */
@@ -45,14 +45,13 @@ static struct attr_flags *attr_flags(struct perf_event_attr *attr)
 
 static int open_event(struct perf_event_attr *attr, int cpu)
 {
-	long fd = syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = pmc_perf_event_open(attr, -1, cpu, -1, 0);
 
+	if (fd != -EINVAL || !(attr->read_format & FORMAT_LOST))
+		return fd;
 	/* The kernel counts lost records from 6.0 on. */
-	if (fd < 0 && errno == EINVAL && (attr->read_format & FORMAT_LOST)) {
-		attr->read_format &= ~FORMAT_LOST;
-		fd = syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	}
-	return fd < 0 ? -errno : (int)fd;
+	attr->read_format &= ~FORMAT_LOST;
+	return pmc_perf_event_open(attr, -1, cpu, -1, 0);
 }
 
 /* This takes over @fd, and settles for a smaller ring where locked memory is short. */

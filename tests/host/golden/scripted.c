@@ -396,6 +396,12 @@ int __wrap_pmcount_session_clocks(struct pmcount_session *unused, struct pmcount
 	return 0;
 }
 
+int __wrap_pmc_session_now(struct pmcount_session *unused, uint64_t *time)
+{
+	*time = on_session_clock(now);
+	return 0;
+}
+
 int __wrap_pmcount_session_fd(const struct pmcount_session *unused)
 {
 	return STDIN_FILENO;
