@@ -45,6 +45,9 @@ static int visit(struct scan *scan, pid_t tid)
 		scan->any = true;
 		return result >= 0;
 	}
+	/* Without a descriptor to read /proc with, every thread would seem to have ended. */
+	if (result == -EMFILE)
+		return result;
 	/* A zombie, such as a main thread that has left, is refused for lack of permission. */
 	return result == -ESRCH || !pmc_proc_process_of(tid) ? 1 : result;
 }
