@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The features that describe the CPUs: their model, and how they form cores, sockets and nodes. */
-#include "util/cpuinfo.h"
 #include "util/proc.h"
 #include "writer.h"
 

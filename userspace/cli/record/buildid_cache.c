@@ -16,7 +16,7 @@ static char *cache;
 static char *configured(const char *path, char *directory)
 {
 	char line[PATH_MAX], value[PATH_MAX];
-	FILE *file = open_file("%s", path);
+	FILE *file = fopen(path, "re");
 	bool in_section = false;
 
 	while (file && fgets(line, sizeof(line), file)) {

@@ -23,7 +23,7 @@ static void emit_kernel_mapping(const struct synthesizer *out, struct perfdata_m
 /* Both symbols are near the top of a list that is slow to read to its end. */
 static uint64_t find_kernel_text(const char **name)
 {
-	FILE *file = open_file("/proc/kallsyms");
+	FILE *file = fopen("/proc/kallsyms", "re");
 	uint64_t address = 0;
 	char line[1024];
 
@@ -49,7 +49,7 @@ static uint64_t find_kernel_text(const char **name)
  */
 static uint64_t kernel_code_size(void)
 {
-	FILE *file = open_file("/proc/iomem");
+	FILE *file = fopen("/proc/iomem", "re");
 	uint64_t first = 0, last = 0;
 	char line[256], *end;
 
@@ -80,7 +80,7 @@ static int compare_modules(const void *a, const void *b)
 /* In order of address. */
 static struct module *list_modules(void)
 {
-	FILE *file = open_file("/proc/modules");
+	FILE *file = fopen("/proc/modules", "re");
 	struct module module, *modules = NULL;
 
 	if (!file)

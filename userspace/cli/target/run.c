@@ -15,6 +15,7 @@
 /* How often to look for what wakes nobody: a CPU's arrival, or a thread's end before Linux 6.9. */
 #define LOOK_MS 50
 #define LOOK_FOR_NEW_HARDWARE_MS 1000
+#define STATUS_SIZE 16384
 
 /* Tells when one process or thread has ended, even if its id is reused. */
 struct task_watch {
@@ -22,19 +23,34 @@ struct task_watch {
 	bool pollable, process;
 };
 
+/* Leaves "" once the task has gone. */
+static void read_status(int fd, char status[STATUS_SIZE])
+{
+	ssize_t length = pread(fd, status, STATUS_SIZE - 1, 0);
+
+	status[MAX(length, 0)] = '\0';
+}
+
 static struct task_watch watch_open(pid_t id, bool process)
 {
-	struct task_watch watch = { .fd = thread_status_open(id), .process = process };
-	struct thread_status status;
-	int pidfd;
+	struct task_watch watch = { .process = process };
+	char path[32], status[STATUS_SIZE];
+	const char *leader;
+	int pid, pidfd;
 
-	if (watch.fd < 0 || !thread_status_read(watch.fd, &status))
+	snprintf(path, sizeof(path), "/proc/%d/status", id);
+	watch.fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (watch.fd < 0 && errno == EMFILE)
+		die("the limit on open files is too low for so many targets: raise it with 'ulimit -n'");
+	read_status(watch.fd, status);
+	leader = strstr(status, "\nTgid:");
+	if (!leader)
 		die("there is no %s %d", process ? "process" : "thread", id);
-	if (process && status.pid != id)
-		die("%d is a thread of process %d: use -t %d or -p %d", id, status.pid, id,
-		    status.pid);
+	pid = (int)strtol(leader + strlen("\nTgid:"), NULL, 10);
+	if (process && pid != id)
+		die("%d is a thread of process %d: use -t %d or -p %d", id, pid, id, pid);
 	/* Before 6.15, a main thread's pidfd waits for the whole process. */
-	if (!process && status.pid == id)
+	if (!process && pid == id)
 		return watch;
 	pidfd = (int)syscall(SYS_pidfd_open, id, process ? 0 : PIDFD_THREAD);
 	if (pidfd < 0)
@@ -45,12 +61,14 @@ static struct task_watch watch_open(pid_t id, bool process)
 
 static bool has_ended(const struct task_watch *watch)
 {
-	struct thread_status status;
+	char status[STATUS_SIZE];
 
 	if (watch->pollable)
 		return poll(&(struct pollfd){ .fd = watch->fd, .events = POLLIN }, 1, 0) > 0;
-	return !thread_status_read(watch->fd, &status) ||
-	       (thread_is_dead(&status) && (!watch->process || status.nr_threads <= 1));
+	read_status(watch->fd, status);
+	/* A process outlives its main thread for as long as it has another. */
+	return status_is_dead(status) &&
+	       (!watch->process || !*status || strstr(status, "\nThreads:\t1\n"));
 }
 
 void target_watch_tasks(struct target *target)

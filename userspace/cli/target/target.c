@@ -224,8 +224,9 @@ static bool attach_task(struct target *target, pid_t id)
 									    attach_thread, target);
 
 	target->rescanning = false;
-	/* A zombie is refused for lack of permission. */
-	if (result == -ESRCH || (result < 0 && target->option == 't' && thread_is_gone(id)))
+	/* A zombie is refused for lack of permission. Without descriptors, all threads seem gone. */
+	if (result == -ESRCH ||
+	    (result < 0 && result != -EMFILE && target->option == 't' && thread_is_gone(id)))
 		return false;
 	if (result == -ETIMEDOUT)
 		notice("%s", pmcount_error());
@@ -303,7 +304,7 @@ static void find_children(int parent, int **pids)
 	if (glob(pattern, GLOB_NOSORT, NULL, &files))
 		return;
 	for (size_t i = 0; i < files.gl_pathc; i++) {
-		FILE *file = open_file("%s", files.gl_pathv[i]);
+		FILE *file = fopen(files.gl_pathv[i], "re");
 
 		while (file && getdelim(&word, &size, ' ', file) > 0) {
 			int pid = (int)strtol(word, NULL, 10);

@@ -4,51 +4,40 @@
 
 #include "proc.h"
 
-__printf(1, 0) static FILE *vopen_file(const char *path_format, va_list args)
+__printf(3, 0) static size_t vread_file(char *text, size_t size, const char *format, va_list args)
 {
 	char path[PATH_MAX];
-
-	vsnprintf(path, sizeof(path), path_format, args);
-	return fopen(path, "re");
-}
-
-FILE *open_file(const char *path_format, ...)
-{
-	va_list args;
-	FILE *file;
-
-	va_start(args, path_format);
-	file = vopen_file(path_format, args);
-	va_end(args);
-	return file;
-}
-
-size_t read_file(void *text, size_t size, const char *path_format, ...)
-{
 	size_t length = 0;
-	va_list args;
 	FILE *file;
 
-	va_start(args, path_format);
-	file = vopen_file(path_format, args);
-	va_end(args);
+	vsnprintf(path, sizeof(path), format, args);
+	file = fopen(path, "re");
 	if (file) {
 		length = fread(text, 1, size - 1, file);
 		fclose(file);
 	}
-	((char *)text)[length] = '\0';
+	text[length] = '\0';
+	return length;
+}
+
+size_t read_file(void *text, size_t size, const char *path_format, ...)
+{
+	va_list args;
+	size_t length;
+
+	va_start(args, path_format);
+	length = vread_file(text, size, path_format, args);
+	va_end(args);
 	return length;
 }
 
 bool read_line(char *text, size_t size, const char *path_format, ...)
 {
-	char path[PATH_MAX];
 	va_list args;
 
 	va_start(args, path_format);
-	vsnprintf(path, sizeof(path), path_format, args);
+	vread_file(text, size, path_format, args);
 	va_end(args);
-	read_file(text, size, "%s", path);
 	text[strcspn(text, "\n")] = '\0';
 	return *text;
 }
@@ -104,6 +93,30 @@ int cpu_topology(int cpu, const char *name)
 	return MAX(id, 0);
 }
 
+bool cpuinfo_field(char *text, size_t size, const char *label)
+{
+	char cpuinfo[8192], *rest = cpuinfo;
+
+	*text = '\0';
+	read_file(cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		if (strncmp(line, label, strlen(label)) != 0)
+			continue;
+		line += strlen(label);
+		line += strspn(line, " \t");
+		if (*line++ != ':')
+			continue;
+		snprintf(text, size, "%s", line + strspn(line, " "));
+		break;
+	}
+	return *text;
+}
+
+bool cpu_attribute(char *text, size_t size, unsigned int cpu, const char *name)
+{
+	return read_line(text, size, "/sys/devices/system/cpu/cpu%u/%s", cpu, name);
+}
+
 /* @label comes before the path in /proc/self/cgroup. A container sees only the top of that path. */
 static uint64_t cgroup_limit(const char *label, const char *mount, const char *file)
 {
@@ -140,59 +153,15 @@ bool proc_is_ours(void)
 	       strtol(text, NULL, 10) == getpid();
 }
 
-int thread_status_open(pid_t tid)
+bool status_is_dead(const char *status)
 {
-	char path[64];
-	int fd;
-
-	snprintf(path, sizeof(path), "/proc/%d/status", tid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 && errno == EMFILE)
-		die("the limit on open files is too low for so many targets: raise it with 'ulimit -n'");
-	return fd;
-}
-
-static const char *field(const char *text, const char *label)
-{
-	const char *found = strstr(text, label);
-
-	return found ? found + strlen(label) : "";
-}
-
-bool thread_status_read(int fd, struct thread_status *status)
-{
-	char text[16384];
-	ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
-
-	if (length <= 0)
-		return false;
-	text[length] = '\0';
-	status->state = *field(text, "\nState:\t");
-	status->pid = (pid_t)strtol(field(text, "\nTgid:\t"), NULL, 10);
-	status->nr_threads = strtoul(field(text, "\nThreads:\t"), NULL, 10);
-	return true;
-}
-
-static bool thread_status(pid_t tid, struct thread_status *status)
-{
-	int fd = thread_status_open(tid);
-	bool found;
-
-	if (fd < 0)
-		return false;
-	found = thread_status_read(fd, status);
-	close(fd);
-	return found;
-}
-
-bool thread_is_dead(const struct thread_status *status)
-{
-	return status->state == 'Z' || status->state == 'X';
+	return !*status || strstr(status, "\nState:\tZ") || strstr(status, "\nState:\tX");
 }
 
 bool thread_is_gone(pid_t tid)
 {
-	struct thread_status status;
+	char status[512];
 
-	return !thread_status(tid, &status) || thread_is_dead(&status);
+	read_file(status, sizeof(status), "/proc/%d/status", tid);
+	return status_is_dead(status);
 }

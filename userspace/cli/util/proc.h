@@ -5,8 +5,6 @@
 
 #include "util.h"
 
-/* Open a file for reading. NULL if it cannot be. */
-__printf(1, 2) FILE *open_file(const char *path_format, ...);
 /* Read the start of a file, and add a NUL. Returns the length, which is 0 on failure. */
 __printf(3, 4) size_t read_file(void *text, size_t size, const char *path_format, ...);
 /* The same for its first line, without the newline. Returns whether that has any text. */
@@ -25,24 +23,21 @@ bool sysctl_write(const char *name, uint64_t value);
 int *list_cpus(const char *state);
 /* An online CPU's "core_id", "die_id" and so on. 0 if the kernel does not know it. */
 int cpu_topology(int cpu, const char *name);
+/* The value of the first line of /proc/cpuinfo that has @label. False and "" if there is none. */
+bool cpuinfo_field(char *text, size_t size, const char *label);
+/* read_line() of the file @name in @cpu's directory in sysfs. */
+bool cpu_attribute(char *text, size_t size, unsigned int cpu, const char *name);
+
+/* The register that names an arm64 CPU's model. */
+#define CPU_MIDR "regs/identification/midr_el1"
 
 /* The least limit on memory of this process's cgroup and those above it; UINT64_MAX if none. */
 uint64_t memory_limit(void);
 
 /* Whether /proc is mounted, and uses this PID namespace's ids. All that follows needs that. */
 bool proc_is_ours(void);
-
-struct thread_status {
-	char state; /* as in ps */
-	pid_t pid;
-	size_t nr_threads; /* of its process, including zombies */
-};
-
-/* A descriptor for thread_status_read(), which is safe against reuse of @tid; or -1. */
-int thread_status_open(pid_t tid);
-/* Returns false if there is no such thread. */
-bool thread_status_read(int fd, struct thread_status *status);
-bool thread_is_dead(const struct thread_status *status);
+/* Whether the text of /proc/TID/status is empty, or that of a thread that has ended. */
+bool status_is_dead(const char *status);
 /* Whether the thread has ended, or never existed. */
 bool thread_is_gone(pid_t tid);
 

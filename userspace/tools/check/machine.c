@@ -4,7 +4,6 @@
 
 #include "machine.h"
 #include "probe.h"
-#include "util/cpuinfo.h"
 #include "util/proc.h"
 
 #define PMUS "/sys/bus/event_source/devices/"

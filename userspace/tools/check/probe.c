@@ -36,7 +36,7 @@ uint64_t tick_time(void)
 /* A time namespace shifts this process's raw clock, and not the samples'. */
 static uint64_t namespace_offset(void)
 {
-	FILE *file = open_file("/proc/self/timens_offsets");
+	FILE *file = fopen("/proc/self/timens_offsets", "re");
 	int64_t seconds = 0, rest = 0;
 
 	if (!file)
