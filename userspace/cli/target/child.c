@@ -7,22 +7,16 @@
 #include "child.h"
 #include "signals.h"
 
-static struct {
-	int resource;
-	bool raised;
-	struct rlimit original;
-} limits[] = { { .resource = RLIMIT_NOFILE }, { .resource = RLIMIT_MEMLOCK } };
+static const int resources[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
+static struct rlimit original_limits[ARRAY_SIZE(resources)];
 
 void child_raise_limits(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
-		struct rlimit limit;
+	for (size_t i = 0; i < ARRAY_SIZE(resources); i++) {
+		struct rlimit *limit = &original_limits[i];
 
-		if (limits[i].raised || getrlimit(limits[i].resource, &limit))
-			continue;
-		limits[i].original = limit;
-		limit.rlim_cur = limit.rlim_max;
-		limits[i].raised = !setrlimit(limits[i].resource, &limit);
+		getrlimit(resources[i], limit);
+		setrlimit(resources[i], &(struct rlimit){ limit->rlim_max, limit->rlim_max });
 	}
 }
 
@@ -33,10 +27,8 @@ static __noreturn void run_child(char **argv, int socket)
 	char go;
 
 	signals_restore();
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
-		if (limits[i].raised)
-			setrlimit(limits[i].resource, &limits[i].original);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(resources); i++)
+		setrlimit(resources[i], &original_limits[i]);
 	if (TEMP_FAILURE_RETRY(read(socket, &go, 1)) == 1) {
 		execvp(argv[0], argv);
 		error = errno;

@@ -16,7 +16,7 @@ struct child {
 	struct rusage usage;
 };
 
-/* Raise the tool's own limits as far as it may. Children get the old ones. */
+/* Raise the tool's own limits as far as it may: once, before any fork. Children get the old ones. */
 void child_raise_limits(void);
 /* Fork a child that waits before its exec. */
 void child_fork(struct child *child, char **argv);

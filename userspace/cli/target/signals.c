@@ -6,26 +6,7 @@
 
 #include "signals.h"
 
-static struct {
-	int number;
-	enum {
-		LEAVE,
-		CATCH_UNLESS_IGNORED,
-		CATCH
-	} policy;
-	struct sigaction original;
-} table[] = {
-	/* A shell ignores SIGINT for a background job, whose script still stops it that way. */
-	{ .number = SIGINT, .policy = CATCH },
-	{ .number = SIGTERM, .policy = CATCH },
-	{ .number = SIGCHLD, .policy = CATCH },
-	{ .number = SIGHUP, .policy = CATCH_UNLESS_IGNORED },
-	{ .number = SIGQUIT, .policy = CATCH_UNLESS_IGNORED },
-	{ .number = SIGPIPE, .policy = LEAVE },
-	{ .number = SIGXFSZ, .policy = LEAVE },
-	{ .number = SIGUSR2, .policy = LEAVE },
-};
-
+static struct sigaction original[NSIG];
 static sigset_t original_mask;
 static atomic_int stop_request, to_forward, got_usr2;
 static int wake_fd = -1;
@@ -49,8 +30,8 @@ static void handle(int number, siginfo_t *info, void *unused)
 void signals_save(void)
 {
 	sigprocmask(SIG_SETMASK, NULL, &original_mask);
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		sigaction(table[i].number, NULL, &table[i].original);
+	for (int number = 1; number < SIGRTMIN; number++)
+		sigaction(number, NULL, &original[number]);
 }
 
 void signals_catch_one(int number)
@@ -72,19 +53,21 @@ int signals_catch(void)
 	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (wake_fd < 0)
 		die("cannot make an eventfd: %m");
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
-		if (table[i].policy == LEAVE ||
-		    (table[i].policy != CATCH && table[i].original.sa_handler == SIG_IGN))
-			continue;
-		signals_catch_one(table[i].number);
-	}
+	/* A shell ignores SIGINT for a background job, whose script still stops it that way. */
+	signals_catch_one(SIGINT);
+	signals_catch_one(SIGTERM);
+	signals_catch_one(SIGCHLD);
+	if (original[SIGHUP].sa_handler != SIG_IGN)
+		signals_catch_one(SIGHUP);
+	if (original[SIGQUIT].sa_handler != SIG_IGN)
+		signals_catch_one(SIGQUIT);
 	return wake_fd;
 }
 
 void signals_restore(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		sigaction(table[i].number, &table[i].original, NULL);
+	for (int number = 1; number < SIGRTMIN; number++)
+		sigaction(number, &original[number], NULL);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
 
@@ -114,9 +97,5 @@ int signals_to_forward(void)
 	eventfd_read(wake_fd, &count);
 	number = atomic_exchange(&to_forward, 0);
 	/* The command ignores this signal, as the tool originally did, so send another. */
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
-		if (table[i].number == number && table[i].original.sa_handler == SIG_IGN)
-			return SIGTERM;
-	}
-	return number;
+	return original[number].sa_handler == SIG_IGN ? SIGTERM : number;
 }
