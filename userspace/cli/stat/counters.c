@@ -343,7 +343,7 @@ static void read_totals(struct counters *counters, size_t cgroup)
 			if (counters->session)
 				read_members(counters, cgroup, cpu, counts);
 		}
-		perf_counters_read(set, counters->plan, counts);
+		perf_counters_read(set, counts);
 	}
 }
 
@@ -472,8 +472,7 @@ void counters_free(struct counters *counters)
 {
 	array_for_each(set, counters->sets)
 		perf_counters_close(set);
-	if (counters->session)
-		pmcount_session_close(counters->session);
+	pmcount_session_close(counters->session);
 	count_table_clear(&counters->now);
 	count_table_clear(&counters->before);
 	arrfree(counters->unfinished);

@@ -9,8 +9,6 @@
 #define OUTLIER_LEAST_RUNS 4
 #define MAD_TO_DEVIATION 1.4826
 
-const char *const count_flag_names[] = { "estimate", "partial", "invalid", "evicted", "stuck" };
-
 static uint64_t saturating_add(uint64_t a, uint64_t b)
 {
 	return a + b < a ? UINT64_MAX : a + b;

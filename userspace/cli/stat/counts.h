@@ -11,7 +11,6 @@
 #define COUNT_INVALID (1U << 2)	 /* it, or an event that counts with it, lost its counter */
 #define COUNT_EVICTED (1U << 3)	 /* it is the one that did */
 #define COUNT_STUCK (1U << 4)	 /* the PMU's counters stay at 0 */
-#define COUNT_NR_NAMED_FLAGS 5
 #define COUNT_UNSUPPORTED (1U << 5)
 #define COUNT_PRESENT (1U << 6)	 /* the event exists on this row's CPU */
 #define COUNT_SHARES (1U << 7)	 /* it is multiplexed, so it may be scaled */
@@ -21,8 +20,6 @@ struct count {
 	uint64_t value, enabled, running;
 	unsigned int flags;
 };
-
-extern const char *const count_flag_names[COUNT_NR_NAMED_FLAGS];
 
 void count_add(struct count *sum, const struct count *part);
 /* What @now adds to @before, scaled up if the event was multiplexed. */

@@ -10,24 +10,16 @@ struct perf_counter {
 	bool died;
 };
 
-struct request {
-	const struct plan *plan;
-	const struct target *target;
-	pid_t tid;
-	int cpu;
-};
-
-static int add(struct perf_counters *set, const struct request *request, size_t index,
+static int add(struct perf_counters *set, const struct target *target, size_t index,
 	       struct perf_event_attr attr)
 {
 	int fd;
 
 	attr.disabled = 1;
-	attr.inherit = target_inherits(request->target);
-	attr.enable_on_exec = target_is_whole_command(request->target);
+	attr.inherit = target_inherits(target);
+	attr.enable_on_exec = target_is_whole_command(target);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	fd = pmcount_event_open(request->plan->events[index].event, &attr, request->tid,
-				request->cpu, -1);
+	fd = pmcount_event_open(set->plan->events[index].event, &attr, set->tid, set->cpu, -1);
 	if (fd < 0)
 		return fd;
 	arrput(set->list, ((struct perf_counter){ .fd = fd, .event = index }));
@@ -42,10 +34,9 @@ int perf_counters_open(struct perf_counters *set, const struct plan *plan,
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = 1,
 	};
-	struct request request = { plan, target, tid, cpu };
 	int result = 0;
 
-	*set = (struct perf_counters){ .cpu = cpu };
+	*set = (struct perf_counters){ .plan = plan, .tid = tid, .cpu = cpu };
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct pmcount_event *event = plan->events[i].event;
 
@@ -54,13 +45,11 @@ int perf_counters_open(struct perf_counters *set, const struct plan *plan,
 		set->has_clock |= cpu < 0 && pmcount_event_kind(event) == PMCOUNT_EVENT_CORE;
 		for (size_t j = 0; j < pmcount_event_nr_attrs(event) && !result; j++) {
 			if (pmcount_event_on_cpu(event, j, cpu))
-				result = add(set, &request, i, *pmcount_event_attr(event, j));
+				result = add(set, target, i, *pmcount_event_attr(event, j));
 		}
 	}
 	if (!result && set->has_clock)
-		result = add(set, &request, 0, clock);
-	if (result)
-		perf_counters_close(set);
+		result = add(set, target, 0, clock);
 	return result;
 }
 
@@ -104,15 +93,14 @@ void perf_counters_enable(struct perf_counters *set, bool enable)
  * A task's enabled time comes from a software event. That of a hardware event can leave out time
  * on another type of core and, on 6.1, the time from its last turn on a counter to the task's end.
  */
-void perf_counters_read(const struct perf_counters *set, const struct plan *plan,
-			struct count *counts)
+void perf_counters_read(const struct perf_counters *set, struct count *counts)
 {
 	uint64_t enabled = set->has_clock ? read_one(&arrlast(set->list)).enabled : 0;
 	bool died = false;
 
 	for (size_t i = 0; i < arrlenu(set->list) - set->has_clock; i++) {
 		const struct perf_counter *counter = &set->list[i];
-		const struct planned *planned = &plan->events[counter->event];
+		const struct planned *planned = &set->plan->events[counter->event];
 		struct count count = read_one(counter);
 
 		if (set->has_clock && pmcount_event_kind(planned->event) == PMCOUNT_EVENT_CORE)

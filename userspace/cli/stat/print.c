@@ -9,17 +9,24 @@
 
 #define MOST_OUTLIERS_SHOWN 5
 
+/* By their bits in count.flags. */
+static char *const flag_names[] = { "estimate", "partial", "invalid", "evicted", "stuck" };
+
 /* One count, ready to print. */
 struct line {
 	const struct pmcount_event *event;
 	const struct count *count;
 	const struct count_row *row;
-	char label[40];		 /* "CPU0", "S0", "comm-tid" or "" */
+	char label[40];	   /* "CPU0", "S0", "comm-tid" or "" */
+	const char *value; /* or what stands in for it */
+	char *flags[ARRAY_SIZE(flag_names)];
+	size_t nr_flags;
 	const char *cgroup;	 /* NULL if there are none */
 	const char *metric_unit; /* NULL if there is no ratio */
 	double metric;
 	const struct series *series; /* NULL without -r, or without a value */
 	struct spread spread;
+	struct formatted min, max; /* "" without @series */
 };
 
 /* @value in @event's unit. Digits are grouped only while the user's locale is in force. */
@@ -34,16 +41,6 @@ static struct formatted format_value(const struct pmcount_event *event, uint64_t
 	else
 		snprintf(number.text, sizeof(number.text), "%'.*f", decimals,
 			 (double)value * scale);
-	return number;
-}
-
-/* The line's value, or what stands in for it. */
-static struct formatted format_line(const struct line *line, int decimals)
-{
-	struct formatted number = format_value(line->event, line->count->value, decimals);
-
-	if (count_placeholder(line->count))
-		snprintf(number.text, sizeof(number.text), "%s", count_placeholder(line->count));
 	return number;
 }
 
@@ -71,10 +68,6 @@ static bool is_by_place(const struct printer *printer)
 
 static void print_text_head(struct printer *printer)
 {
-	locale_t locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
-
-	if (locale)
-		uselocale(locale);
 	if (printer->intervals) {
 		if (!printer->nr_printed)
 			fprintf(printer->out, "#%15s %*s%s%18s unit event\n", "time",
@@ -87,16 +80,6 @@ static void print_text_head(struct printer *printer)
 		fprintf(printer->out, " (%zu run%s)", printer->runs->count,
 			printer->runs->count == 1 ? "" : "s");
 	fputs(":\n\n", printer->out);
-}
-
-static void print_text_flags(FILE *out, const struct count *count)
-{
-	if (count_share(count) < 99.995 && !(count->flags & COUNT_INVALID))
-		fprintf(out, "  (%.2f%%)", count_share(count));
-	for (unsigned int bit = 0; bit < COUNT_NR_NAMED_FLAGS; bit++) {
-		if (count->flags & 1U << bit)
-			fprintf(out, " [%s]", count_flag_names[bit]);
-	}
 }
 
 /* @event is NULL for the elapsed time. */
@@ -133,7 +116,7 @@ static void print_text_line(struct printer *printer, const struct line *line)
 	fprintf(out, "%-*s", label_width(printer), line->label);
 	if (is_by_place(printer))
 		fprintf(out, " %3u", line->row->nr_cpus);
-	fprintf(out, "%18s %-4s %-*s", format_line(line, 2).text, pmcount_event_unit(line->event),
+	fprintf(out, "%18s %-4s %-*s", line->value, pmcount_event_unit(line->event),
 		more || cgroup ? 25 : 0, name);
 	if (cgroup)
 		fprintf(out, " %-*s", more ? 16 : 0, cgroup);
@@ -142,10 +125,12 @@ static void print_text_line(struct printer *printer, const struct line *line)
 	else if (printer->breakdown == BY_THREAD)
 		fprintf(out, " # %8.3f msec run time", (double)line->count->enabled / 1e6);
 	if (line->series)
-		fprintf(out, "  ( +- %.2f%%, %s to %s )", line->spread.error,
-			format_value(line->event, line->spread.min, 2).text,
-			format_value(line->event, line->spread.max, 2).text);
-	print_text_flags(out, line->count);
+		fprintf(out, "  ( +- %.2f%%, %s to %s )", line->spread.error, line->min.text,
+			line->max.text);
+	if (count_share(line->count) < 99.995 && !(line->count->flags & COUNT_INVALID))
+		fprintf(out, "  (%.2f%%)", count_share(line->count));
+	for (size_t i = 0; i < line->nr_flags; i++)
+		fprintf(out, " [%s]", line->flags[i]);
 	fputc('\n', out);
 	if (line->series)
 		print_outliers(out, line->series, &line->spread, line->event);
@@ -175,39 +160,12 @@ static void print_times(const struct printer *printer)
 	fputc('\n', out);
 }
 
-static void print_text_foot(struct printer *printer)
-{
-	locale_t locale;
-
-	if (!printer->intervals)
-		print_times(printer);
-	locale = uselocale(LC_GLOBAL_LOCALE);
-	if (locale != LC_GLOBAL_LOCALE)
-		freelocale(locale);
-}
-
-/* A field that lists several things has a '+' between them. */
-static void print_csv_flags(struct csv_writer *csv, unsigned int flags)
-{
-	const char *gap = "";
-
-	csv_text(csv, "");
-	for (unsigned int bit = 0; bit < COUNT_NR_NAMED_FLAGS; bit++) {
-		if (flags & 1U << bit) {
-			fprintf(csv->out, "%s%s", gap, count_flag_names[bit]);
-			gap = "+";
-		}
-	}
-}
-
 static void print_csv_spread(struct csv_writer *csv, const struct line *line)
 {
 	const char *gap = "";
 
-	csv_number(csv, "%s",
-		   line->series ? format_value(line->event, line->spread.min, 6).text : "");
-	csv_number(csv, "%s",
-		   line->series ? format_value(line->event, line->spread.max, 6).text : "");
+	csv_number(csv, "%s", line->min.text);
+	csv_number(csv, "%s", line->max.text);
 	csv_text(csv, "");
 	for (size_t i = 0; line->series && i < arrlenu(line->series->values); i++) {
 		if (spread_is_outlier(&line->spread, line->series->values[i])) {
@@ -227,7 +185,7 @@ static void print_csv_line(struct printer *printer, const struct line *line)
 		csv_text(&csv, line->label);
 	if (is_by_place(printer))
 		csv_number(&csv, "%u", line->row->nr_cpus);
-	csv_text(&csv, format_line(line, 6).text);
+	csv_text(&csv, line->value);
 	csv_text(&csv, pmcount_event_unit(line->event));
 	csv_text(&csv, pmcount_event_name(line->event));
 	if (line->cgroup)
@@ -241,20 +199,13 @@ static void print_csv_line(struct printer *printer, const struct line *line)
 	else
 		csv_text(&csv, "");
 	csv_text(&csv, line->metric_unit ?: "");
-	print_csv_flags(&csv, line->count->flags);
+	/* A field that lists several things has a '+' between them. */
+	csv_text(&csv, "");
+	for (size_t i = 0; i < line->nr_flags; i++)
+		fprintf(csv.out, "%s%s", i ? "+" : "", line->flags[i]);
 	if (printer->runs)
 		print_csv_spread(&csv, line);
 	csv_end_row(&csv);
-}
-
-static void add_flags(json_object *object, unsigned int flags)
-{
-	json_object *names = jsonout_array(object, "flags");
-
-	for (unsigned int bit = 0; bit < COUNT_NR_NAMED_FLAGS; bit++) {
-		if (flags & 1U << bit)
-			jsonout_text(names, NULL, count_flag_names[bit]);
-	}
 }
 
 static void add_spread(json_object *object, const struct line *line)
@@ -298,7 +249,7 @@ static void print_json_line(struct printer *printer, const struct line *line)
 		jsonout_text(object, "comm", line->row->comm);
 		jsonout_count(object, "tid", line->row->id);
 	}
-	jsonout_text(object, "counter-value", format_line(line, 6).text);
+	jsonout_text(object, "counter-value", line->value);
 	jsonout_text(object, "unit", pmcount_event_unit(line->event));
 	jsonout_text(object, "event", pmcount_event_name(line->event));
 	if (line->cgroup)
@@ -311,7 +262,7 @@ static void print_json_line(struct printer *printer, const struct line *line)
 	}
 	jsonout_count_if(object, "count", line->count->value, !count_placeholder(line->count));
 	jsonout_count(object, "elapsed", printer->elapsed);
-	add_flags(object, line->count->flags);
+	jsonout_texts(object, "flags", line->flags, line->nr_flags);
 	if (line->series)
 		add_spread(object, line);
 	jsonout_print(printer->out, object, false);
@@ -321,6 +272,8 @@ static void print_line(struct printer *printer, const struct count_row *row, siz
 {
 	const struct planned *planned = &printer->plan->events[index];
 	struct line line = { .event = planned->event, .count = &row->counts[index], .row = row };
+	int decimals = printer->json || printer->separator ? 6 : 2;
+	struct formatted value = format_value(line.event, line.count->value, decimals);
 
 	if ((printer->breakdown == BY_CPU || is_by_place(printer)) &&
 	    !(line.count->flags & COUNT_PRESENT))
@@ -335,12 +288,19 @@ static void print_line(struct printer *printer, const struct count_row *row, siz
 	else if (printer->breakdown == BY_THREAD)
 		snprintf(line.label, sizeof(line.label), "%s-%d", row->comm, row->id);
 	make_printable(line.label);
+	line.value = count_placeholder(line.count) ?: value.text;
+	for (size_t bit = 0; bit < ARRAY_SIZE(flag_names); bit++) {
+		if (line.count->flags & 1U << bit)
+			line.flags[line.nr_flags++] = flag_names[bit];
+	}
 	line.metric = plan_ratio(printer->plan, index, row->counts, printer->elapsed);
 	if (!isnan(line.metric))
 		line.metric_unit = planned->ratio->unit;
 	if (printer->runs && !count_placeholder(line.count)) {
 		line.series = &row->series[index];
 		line.spread = spread_of(line.series->values, arrlenu(line.series->values));
+		line.min = format_value(line.event, line.spread.min, decimals);
+		line.max = format_value(line.event, line.spread.max, decimals);
 	}
 	if (printer->json)
 		print_json_line(printer, &line);
@@ -378,6 +338,8 @@ static size_t print_rows(struct printer *printer, const struct count_row **rows,
 void print_counts(struct printer *printer, const struct count_table *table)
 {
 	bool text = !printer->json && !printer->separator;
+	locale_t locale = text ? newlocale(LC_NUMERIC_MASK, "", (locale_t)0) : (locale_t)0;
+	locale_t plain = uselocale(locale);
 	const struct count_row **rows = xcalloc(arrlenu(table->rows), sizeof(void *));
 
 	for (size_t i = 0; i < arrlenu(table->rows); i++)
@@ -388,8 +350,11 @@ void print_counts(struct printer *printer, const struct count_table *table)
 	for (size_t done = 0; done < arrlenu(table->rows);)
 		done += print_rows(printer, rows + done, arrlenu(table->rows) - done,
 				   table->nr_events);
-	if (text)
-		print_text_foot(printer);
+	if (text && !printer->intervals)
+		print_times(printer);
+	uselocale(plain);
+	if (locale)
+		freelocale(locale);
 	printer->nr_printed++;
 	free(rows);
 	if (fflush(printer->out) || ferror(printer->out))

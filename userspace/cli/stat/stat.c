@@ -24,19 +24,19 @@ static const char *const breakdown_options[] = {
 };
 
 enum {
-	OPT_PER_THREAD = LONG_OPTION,
-	OPT_PER_CORE,
-	OPT_PER_SOCKET,
-	OPT_APPEND,
-	OPT_INTERVAL_COUNT
+	OPT_APPEND = LONG_OPTION,
+	OPT_INTERVAL_COUNT,
+	OPT_BREAKDOWN /* plus an enum breakdown */
 };
 
 static const struct argp_option option_table[] = {
 	OPTION("no-aggr", 'A', NULL, "a row for each CPU, with -a or -C"),
-	OPTION("per-core", OPT_PER_CORE, NULL, "a row for each core, with -a or -C"),
-	OPTION("per-socket", OPT_PER_SOCKET, NULL, "a row for each socket, with -a or -C"),
+	OPTION("per-core", OPT_BREAKDOWN + BY_CORE, NULL, "a row for each core, with -a or -C"),
+	OPTION("per-socket", OPT_BREAKDOWN + BY_SOCKET, NULL,
+	       "a row for each socket, with -a or -C"),
 	OPTION("detailed", 'd', NULL, "add events of the caches; -dd and -ddd add more"),
-	OPTION("per-thread", OPT_PER_THREAD, NULL, "a row for each thread, ended or alive"),
+	OPTION("per-thread", OPT_BREAKDOWN + BY_THREAD, NULL,
+	       "a row for each thread, ended or alive"),
 	OPTION("interval-print", 'I', "MS", "print the counts of every MS milliseconds"),
 	OPTION("interval-count", OPT_INTERVAL_COUNT, "N", "with -I, stop after N intervals"),
 	OPTION("repeat", 'r', "N", "run COMMAND N times; print mean, spread and outliers"),
@@ -83,14 +83,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case 'A':
 		choose_breakdown(&stat->printer, BY_CPU);
 		break;
-	case OPT_PER_CORE:
-		choose_breakdown(&stat->printer, BY_CORE);
-		break;
-	case OPT_PER_SOCKET:
-		choose_breakdown(&stat->printer, BY_SOCKET);
-		break;
-	case OPT_PER_THREAD:
-		choose_breakdown(&stat->printer, BY_THREAD);
+	case OPT_BREAKDOWN + BY_CORE... OPT_BREAKDOWN + BY_THREAD:
+		choose_breakdown(&stat->printer, key - OPT_BREAKDOWN);
 		break;
 	case 'd':
 		stat->detail++;
