@@ -99,11 +99,9 @@ static void update(struct pmcount_reader *reader)
 		thread = find_thread(item->who->id);
 		thread->tid = item->who->tid;
 		/* A thread can give itself any name, and a terminal would act on some. */
-		for (size_t i = 0; i < sizeof(thread->name); i++)
-			thread->name[i] = record->comm[i] && (record->comm[i] < ' ' ||
-							      record->comm[i] > '~') ?
-						  '?' :
-						  record->comm[i];
+		memcpy(thread->name, record->comm, sizeof(thread->name));
+		for (char *letter = thread->name; *letter; letter++)
+			*letter = *letter < ' ' || *letter > '~' ? '?' : *letter;
 		memcpy(thread->now, item->counts, ON_CPU * sizeof(*item->counts));
 		thread->now[ON_CPU] = item->total_run_time;
 		thread->now[WAITING] = item->wait_time == UINT64_MAX ? 0 : item->wait_time;

@@ -60,14 +60,9 @@ static bool load(struct pmc_pmu *pmu, const char *name)
 	return true;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.';
-}
-
 static int is_core_entry(const struct dirent *entry)
 {
-	return is_visible(entry) && is_core(entry->d_name);
+	return is_core(entry->d_name);
 }
 
 static size_t scan(struct pmc_pmu **pmus, int (*filter)(const struct dirent *))
@@ -90,7 +85,7 @@ static size_t scan(struct pmc_pmu **pmus, int (*filter)(const struct dirent *))
 
 size_t pmc_pmus(struct pmc_pmu **pmus)
 {
-	return scan(pmus, is_visible);
+	return scan(pmus, NULL);
 }
 
 size_t pmc_core_pmus(struct pmc_pmu pmus[PMCOUNT_MAX_CORE_TYPES])
@@ -144,7 +139,7 @@ static void visit_aliases(const struct pmc_pmu *pmu, pmcount_name_fn *visit, voi
 	int count;
 
 	snprintf(path, sizeof(path), "%s/%s/events", pmc_pmu_directory, pmu->name);
-	count = scandir(path, &entries, is_visible, versionsort);
+	count = scandir(path, &entries, NULL, versionsort);
 	if (count < 0)
 		return;
 	for (int i = 0; i < count; i++) {

@@ -65,12 +65,6 @@ const char *attr_generic_name(const struct perf_event_attr *attr)
 	return generic ? generic->name : NULL;
 }
 
-bool attr_is_generic(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
-	       attr->type == PERF_TYPE_SOFTWARE;
-}
-
 bool attr_is_clock(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
@@ -144,11 +138,12 @@ bool event_is(struct named_attr event, const char *name)
 bool events_match(struct named_attr a, struct named_attr b)
 {
 	const struct perf_event_attr *x = a.attr, *y = b.attr;
+	bool generic = x->type == PERF_TYPE_HARDWARE || x->type == PERF_TYPE_HW_CACHE ||
+		       x->type == PERF_TYPE_SOFTWARE;
 
 	if (x->exclude_user != y->exclude_user || x->exclude_kernel != y->exclude_kernel)
 		return false;
-	return !strcmp(a.name, b.name) ||
-	       (attr_is_generic(x) && x->type == y->type && x->config == y->config);
+	return !strcmp(a.name, b.name) || (generic && x->type == y->type && x->config == y->config);
 }
 
 /* A command always runs some user code. Other targets may stay in the kernel, or idle. */

@@ -7,7 +7,6 @@
 
 /* perf's name for a generic event, such as "cycles"; NULL for any other @attr. */
 const char *attr_generic_name(const struct perf_event_attr *attr);
-bool attr_is_generic(const struct perf_event_attr *attr);
 bool attr_is_clock(const struct perf_event_attr *attr);
 bool attr_is_off_cpu(const struct perf_event_attr *attr);
 /* Whether @a and @b have the same encoding and exclude the same modes. */

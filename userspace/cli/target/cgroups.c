@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <mntent.h>
 #include <regex.h>
-#include <search.h>
 #include <sys/stat.h>
 
 #include "cgroups.h"
@@ -78,39 +77,25 @@ bool cgroups_walk(cgroup_fn *visit, void *context)
 	return mount_point();
 }
 
-struct named {
-	const char *name;
-	ssize_t index;
-};
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct named *)a)->name, ((const struct named *)b)->name);
-}
-
 /* Returns its index in the list, or -1 with errno. @name may begin with the mount point. */
 static ssize_t add(struct cgroups *cgroups, const char *name)
 {
 	size_t length = strlen(mount_point());
 	bool is_whole = !strncmp(name, mount_point(), length) && strchr("/", name[length]);
-	struct named **found = tfind(&(struct named){ .name = name }, &cgroups->names,
-				     compare_names);
-	struct named *named;
+	ssize_t index = shgeti(cgroups->names, name);
 	char *path;
 	int fd;
 
-	if (found)
-		return (*found)->index;
+	if (index >= 0)
+		return (ssize_t)cgroups->names[index].value;
 	path = xasprintf("%s/%s", mount_point(), is_whole ? name + length : name);
 	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	free(path);
 	if (fd < 0)
 		return -1;
 	arrput(cgroups->list, ((struct cgroup){ .name = xstrdup(name), .directory = fd }));
-	named = xcalloc(1, sizeof(*named));
-	*named = (struct named){ arrlast(cgroups->list).name, arrlen(cgroups->list) - 1 };
-	allocated(tsearch(named, &cgroups->names, compare_names));
-	return named->index;
+	shput(cgroups->names, arrlast(cgroups->list).name, arrlenu(cgroups->list) - 1);
+	return arrlen(cgroups->list) - 1;
 }
 
 static __noreturn void die_of_name(const char *name)
@@ -216,7 +201,7 @@ void cgroups_free(struct cgroups *cgroups)
 		close(cgroup->directory);
 		free(cgroup->name);
 	}
-	tdestroy(cgroups->names, free);
+	shfree(cgroups->names);
 	arrfree(cgroups->list);
 	arrfree(cgroups->of_event);
 }

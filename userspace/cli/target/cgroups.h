@@ -14,7 +14,10 @@ struct cgroup {
 struct cgroups {
 	struct cgroup *list; /* empty if none was named */
 	size_t *of_event;    /* under -G: for each name, its index in @list */
-	void *names;	     /* a tree, to find a name in @list */
+	struct {
+		char *key;
+		size_t value;
+	} * names; /* a hash map of stb_ds, from a name to its index in @list */
 	bool for_each;
 };
 

@@ -61,35 +61,27 @@ static const char *running_kernel(void)
 	return system.release;
 }
 
-/* The release of some kernel for which the module is installed, the running one first; or NULL. */
-static char *installed_for(void)
+/* The release of a kernel that matches @pattern, and for which the module is installed; or NULL. */
+static const char *installed_for(const char *pattern)
 {
-	char *release = NULL;
-	glob_t found;
+	static glob_t found;
+	char path[128];
 
-	if (glob(MODULES "*/{*,*/*}/pmcount.ko*", GLOB_BRACE, NULL, &found))
+	snprintf(path, sizeof(path), MODULES "%s/{*,*/*}/pmcount.ko*", pattern);
+	if (glob(path, GLOB_BRACE, NULL, &found))
 		return NULL;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *name = found.gl_pathv[i] + strlen(MODULES);
-
-		name[strcspn(name, "/")] = '\0';
-		if (!release || !strcmp(name, running_kernel())) {
-			free(release);
-			release = xstrdup(name);
-		}
-	}
-	globfree(&found);
-	return release;
+	return strtok(found.gl_pathv[0] + strlen(MODULES), "/");
 }
 
 static __noreturn void die_not_installed(void)
 {
-	const char *release = installed_for();
+	const char *release;
 
+	if (installed_for(running_kernel()))
+		die("the pmcount module is installed, but missing from the index: run 'sudo depmod'");
+	release = installed_for("*");
 	if (!release)
 		die("the pmcount module is not installed: run 'sudo apt install pmcount-dkms', or 'make && sudo make install' in pmcount's source");
-	if (!strcmp(release, running_kernel()))
-		die("the pmcount module is installed, but missing from the index: run 'sudo depmod'");
 	die("the pmcount module was built for another kernel, %s: install the headers of %s and run 'sudo dkms autoinstall'",
 	    release, running_kernel());
 }
@@ -145,16 +137,11 @@ static __noreturn void die_no_permission(void)
 	    ": run as root, or join its group with 'sudo usermod -aG pmcount $USER' and log in again");
 }
 
-static bool is_missing(int error)
-{
-	return error == ENOENT || error == ENODEV || error == ENXIO;
-}
-
 struct pmcount_session *device_open(void)
 {
 	struct pmcount_session *session = pmcount_session_open();
 
-	if (!session && is_missing(errno)) {
+	if (!session && errno == ENOENT) {
 		int result = file_contains("/proc/misc", " pmcount\n") ? 0 : modprobe();
 
 		if (result)
@@ -164,7 +151,7 @@ struct pmcount_session *device_open(void)
 	if (!session && errno == EACCES)
 		die_no_permission();
 	/* EPERM comes from a cgroup's list of devices. */
-	if (!session && (is_missing(errno) || errno == EPERM))
+	if (!session && (errno == ENOENT || errno == EPERM))
 		die("the pmcount module is loaded, but " PMCOUNT_DEVICE
 		    " is missing or barred here: start a container with '--device " PMCOUNT_DEVICE
 		    "'; elsewhere, mount devtmpfs on /dev");

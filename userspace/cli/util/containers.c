@@ -85,35 +85,24 @@ void idmap_free(struct idmap *map)
 	*map = (struct idmap){ 0 };
 }
 
-/* Where @id is, or belongs. */
-static size_t position(const int *ids, int id)
+static int compare_ids(const void *a, const void *b)
 {
-	size_t low = 0, high = arrlenu(ids);
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ids[middle] < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COMPARE(*(const int *)a, *(const int *)b);
 }
 
 bool ids_has(const int *ids, int id)
 {
-	size_t at = position(ids, id);
-
-	return at < arrlenu(ids) && ids[at] == id;
+	return ids && bsearch(&id, ids, arrlenu(ids), sizeof(id), compare_ids);
 }
 
 bool ids_add(int **ids, int id)
 {
-	size_t at = position(*ids, id);
+	size_t at = arrlenu(*ids);
 
-	if (at < arrlenu(*ids) && (*ids)[at] == id)
+	if (ids_has(*ids, id))
 		return false;
+	while (at && (*ids)[at - 1] > id)
+		at--;
 	arrins(*ids, at, id);
 	return true;
 }
