@@ -237,6 +237,7 @@ static void other_spellings_of_perf(void **state)
 	(void)state;
 	assert_string_equal(pmcount_event_name(parse("instructions/name=x/")), "x");
 	assert_encoding(get(0), 0, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
+	assert_int_equal(pmcount_event_attr(parse("cycles/config1=3/"), 0)->config1, 3);
 	assert_true(pmcount_event_attr(parse("cycles//u"), 0)->exclude_kernel);
 	assert_int_equal(pmcount_event_attr(parse("cycles:P"), 0)->precise_ip, 0);
 	assert_int_equal(pmcount_event_group(parse("{cycles,instructions}:W")), 0);
@@ -282,6 +283,8 @@ static void mistakes_name_their_token(void **state)
 	assert_refused("mem-loads/call-graph=fp/", "set it with --call-graph");
 	assert_refused("cpu/event=1,percore/", "term 'percore' is not supported");
 	assert_refused("cycles/edge/", "write PMU/EVENT,edge=VALUE/");
+	assert_refused("cycles/config/", "'config' is no term of this event");
+	assert_refused("cycles/instructions/", "'instructions' is no term of this event");
 	assert_refused("cycles:e", "drop the e");
 	assert_refused("duration_time", "no event of the kernel");
 	assert_refused("77:1", "has the type 77");

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "deltas.h"
 
-/* Threads' ids are hashes already, with the lowest bit set; CPUs' are small numbers. */
+/* Threads' ids are the odd numbers in turn, and CPUs' are small, so both spread evenly. */
 static size_t hash(uint64_t id)
 {
 	return (size_t)(id >> 1);

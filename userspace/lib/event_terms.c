@@ -214,11 +214,12 @@ static int refuse_term(const char *term)
 
 static int refuse_without_pmu(const char *term)
 {
-	return refuse_term(term) ?:
-				   pmc_fail(EINVAL,
-					    "'%s' is no term of this event: write PMU/EVENT,%s=VALUE/ "
-							"for a PMU's field",
-					    term, term);
+	if (refuse_term(term))
+		return -errno;
+	return pmc_fail(
+		EINVAL,
+		"'%s' is no term of this event: write PMU/EVENT,%s=VALUE/ for a PMU's field", term,
+		term);
 }
 
 static int apply_word(const struct pmc_pmu *pmu, const char *word, const char *user_terms,
