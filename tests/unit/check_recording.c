@@ -129,7 +129,7 @@ static struct finding group_counts(void)
 	assert_non_null(reader);
 	recording = recording_read(reader);
 	assert_non_null(recording);
-	assert_string_equal(perfdata_summary(reader)->damage, "");
+	assert_string_equal(perfdata_info(reader)->damage, "");
 	recording_check(recording, &outcome);
 	assert_int_equal(arrlenu(outcome.findings), 1);
 	finding = outcome.findings[0];

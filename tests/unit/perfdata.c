@@ -13,7 +13,6 @@ struct result {
 	bool opened;
 	size_t samples;
 	char message[256], first_name[256];
-	uint64_t late;
 };
 
 /* Samples must come with the periods 0, 1, 2..., and alternate between the two events. */
@@ -35,10 +34,9 @@ static struct result read_all(const struct draft *draft, size_t size, bool piped
 	}
 	if (reader) {
 		snprintf(result.message, sizeof(result.message), "%s",
-			 perfdata_summary(reader)->damage);
+			 perfdata_info(reader)->damage);
 		memcpy(result.first_name, perfdata_info(reader)->events[0].name,
 		       sizeof(result.first_name));
-		result.late = perfdata_summary(reader)->late;
 		perfdata_close(reader);
 	}
 	close(fd);
@@ -195,7 +193,6 @@ static void records_come_in_order_of_time_across_rounds(void **state)
 	}
 	result = read_all(&draft, draft.size, true);
 	assert_int_equal(result.samples, NR_SAMPLES);
-	assert_int_equal(result.late, 0);
 	free(draft.bytes);
 }
 
@@ -400,8 +397,10 @@ static bool read_grown_note(uint64_t kind, size_t words, uint64_t first, uint64_
 	for (size_t i = 0; i < words; i++)
 		put64(&draft, i ? 77 : first);
 	end_record(&draft);
-	assert_true(perfdata_decode(&(struct perf_event_attr){ 0 }, draft.bytes,
-				    BYTE_ORDER != BIG_ENDIAN, &record));
+	assert_true(perfdata_decode(
+		&(struct perf_event_attr){ 0 },
+		(struct cursor){ draft.bytes, draft.size, BYTE_ORDER != BIG_ENDIAN, false },
+		&record));
 	whole = note_read(&record, &grown.note, sizeof(grown.note) + 8 * (released[kind] + 1));
 	if (whole)
 		assert_int_equal(grown.fields[released[kind] - 1], 77);

@@ -133,8 +133,8 @@ int main(int argc, char **argv)
 		print_event(&info->events[i]);
 	while ((record = perfdata_next(reader)))
 		print_record(record);
-	if (perfdata_summary(reader)->damage[0])
-		die("the recording is %s", perfdata_summary(reader)->damage);
+	if (perfdata_info(reader)->damage[0])
+		die("the recording is %s", perfdata_info(reader)->damage);
 	perfdata_close(reader);
 	return 0;
 }

@@ -82,7 +82,6 @@ struct analysis *analysis_run(struct perfdata_reader *reader, const char *name,
 
 	analysis->name = make_printable(xstrdup(strcmp(name, "-") ? name : "standard input"));
 	analysis->info = perfdata_info(reader);
-	analysis->summary = perfdata_summary(reader);
 	analysis->by_pmcount = analysis->info->format_version;
 	columns_init(&analysis->columns, analysis->info);
 	timeline_init(&analysis->timeline, 0);
@@ -139,7 +138,7 @@ const char *analysis_marks_clock(const struct perfdata_info *info)
 
 bool analysis_is_complete(const struct analysis *analysis)
 {
-	return !analysis->summary->damage[0] && (!analysis->by_pmcount || analysis->totals.final);
+	return !analysis->info->damage[0] && (!analysis->by_pmcount || analysis->totals.final);
 }
 
 bool analysis_is_of_cpus(const struct analysis *analysis)

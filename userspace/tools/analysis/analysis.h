@@ -29,7 +29,6 @@ struct analysis_options {
 struct analysis {
 	char *name; /* printable */
 	const struct perfdata_info *info;
-	const struct perfdata_summary *summary;
 	bool by_pmcount; /* otherwise by perf, and the two notes are zeros */
 	struct perfdata_start start;
 	struct perfdata_totals totals; /* the latest */

@@ -70,26 +70,26 @@ static int by_size(const void *left, const void *right)
 
 size_t analysis_sizes(const struct analysis *analysis, struct size_row rows[MAX_SIZE_ROWS])
 {
-	const struct perfdata_summary *summary = analysis->summary;
+	const struct perfdata_info *info = analysis->info;
 	size_t count = 0;
 
 	for (uint32_t type = 0; type <= PERFDATA_OTHER_TYPES; type++) {
 		const char *name = type < PERFDATA_OTHER_TYPES ? perfdata_type_name(type) : "other";
 		struct size_row *row = &rows[count];
 
-		if (!summary->types[type].records)
+		if (!info->types[type].records)
 			continue;
 		if (name)
 			snprintf(row->name, sizeof(row->name), "%s", name);
 		else
 			snprintf(row->name, sizeof(row->name), "type %u", type);
-		row->records = summary->types[type].records;
-		row->bytes = summary->types[type].bytes;
+		row->records = info->types[type].records;
+		row->bytes = info->types[type].bytes;
 		count++;
 	}
 	rows[count++] = (struct size_row){
 		.name = "header",
-		.bytes = summary->bytes - MIN(summary->bytes, summary->record_bytes),
+		.bytes = info->bytes - MIN(info->bytes, info->record_bytes),
 	};
 	qsort(rows, count, sizeof(*rows), by_size);
 	return count;

@@ -12,19 +12,19 @@
 static void warn_of_file(const struct scan *scan)
 {
 	struct analysis *analysis = scan->analysis;
-	const struct perfdata_summary *summary = analysis->summary;
+	const struct perfdata_info *info = analysis->info;
 
-	if (summary->damage[0])
-		warn(analysis, "the recording is %s; %.3f s of it can be read", summary->damage,
+	if (info->damage[0])
+		warn(analysis, "the recording is %s; %.3f s of it can be read", info->damage,
 		     seconds(analysis->length));
 	else if (analysis->by_pmcount && !analysis->totals.final)
 		warn(analysis,
 		     "the recording is cut short at byte %" PRIu64
 		     ", before its final totals; %.3f s of it can be read",
-		     summary->bytes, seconds(analysis->length));
-	if (summary->malformed || scan->stray_samples)
+		     info->bytes, seconds(analysis->length));
+	if (info->malformed || scan->stray_samples)
 		warn(analysis, "%" PRIu64 " records made no sense, and are left out",
-		     summary->malformed + scan->stray_samples);
+		     info->malformed + scan->stray_samples);
 	if (!analysis->origin && analysis->total.samples)
 		warn(analysis, "the samples have no times, so there are no intervals");
 	if (analysis->columns.overflowed)

@@ -243,7 +243,7 @@ static int check_recording(const struct options *options, struct verdicts verdic
 {
 	struct perfdata_reader *reader = perfdata_open(options->input);
 	struct source source = { .recording = recording_read(reader) };
-	const char *damage = perfdata_summary(reader)->damage;
+	const char *damage = perfdata_info(reader)->damage;
 	char *input = make_printable(xstrdup(options->input));
 
 	if (!source.recording)

@@ -61,7 +61,10 @@ static void drain(struct group *group)
 	struct entry entry;
 
 	while (group && (bytes = perf_ring_next(&group->ring))) {
-		if (!perfdata_decode(&group->attr, bytes, false, &record) ||
+		if (!perfdata_decode(
+			    &group->attr,
+			    (struct cursor){ (const uint8_t *)bytes, bytes->size, false, false },
+			    &record) ||
 		    !entry_from_record(&record, LEADER, MEMBER, &entry))
 			continue;
 		trace_add(group->trace, entry);

@@ -4,10 +4,6 @@
 
 #define FORMAT_KNOWN (2 * PERFDATA_FORMAT_LOST - 1)
 
-#define SAMPLE_ID_FIELDS                                                               \
-	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-
 /* The size of the 8-byte fields that @mask chooses. */
 static size_t words(uint64_t mask)
 {
@@ -118,33 +114,18 @@ static void parse_sample_id(struct cursor *cursor, uint64_t type, struct perfdat
 {
 	struct cursor tail = *cursor;
 
-	type &= SAMPLE_ID_FIELDS;
+	type &= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+		PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 	*cursor = cursor_slice(&tail, 1, tail.left - words(type));
 	parse_identity(&tail, type, record);
 	parse_if(&tail, type & PERF_SAMPLE_IDENTIFIER, &record->id);
 }
 
-static void parse_task(struct cursor *cursor, struct perfdata_record *record)
-{
-	record->pid = cursor_u32(cursor);
-	cursor_u32(cursor);
-	record->tid = cursor_u32(cursor);
-	record->parent_tid = cursor_u32(cursor);
-}
-
-static void parse_throttle(struct cursor *cursor, struct perfdata_record *record)
-{
-	uint64_t time = cursor_u64(cursor);
-
-	if (!record->time)
-		record->time = time;
-	record->id = cursor_u64(cursor);
-	record->stream_id = cursor_u64(cursor);
-}
-
 static void parse_body(struct cursor *cursor, const struct perf_event_attr *attr,
 		       struct perfdata_record *record)
 {
+	uint64_t time;
+
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		parse_sample(cursor, attr, record);
@@ -159,11 +140,17 @@ static void parse_body(struct cursor *cursor, const struct perf_event_attr *attr
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		parse_task(cursor, record);
+		record->pid = cursor_u32(cursor);
+		cursor_u32(cursor);
+		record->tid = cursor_u32(cursor);
+		record->parent_tid = cursor_u32(cursor);
 		break;
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
-		parse_throttle(cursor, record);
+		time = cursor_u64(cursor);
+		record->time = record->time ?: time;
+		record->id = cursor_u64(cursor);
+		record->stream_id = cursor_u64(cursor);
 		break;
 	case PERF_RECORD_LOST:
 		record->id = cursor_u64(cursor);
@@ -185,29 +172,10 @@ struct perf_event_header perfdata_parse_header(struct cursor *cursor)
 	return header;
 }
 
-/* Read the header at @bytes, and return a cursor on the rest of the record. */
-static struct cursor parse_header(const void *bytes, bool swapped, struct perf_event_header *header)
-{
-	struct cursor cursor = { bytes, sizeof(*header), swapped, false };
-
-	*header = perfdata_parse_header(&cursor);
-	if (header->size < sizeof(*header))
-		cursor.overrun = true;
-	else
-		cursor.left = header->size - sizeof(*header);
-	return cursor;
-}
-
-static bool has_sample_id(const struct perf_event_attr *attr, uint32_t type)
-{
-	return attr->sample_id_all && type != PERF_RECORD_SAMPLE && type < PERFDATA_RECORD_ATTR;
-}
-
-bool perfdata_decode(const struct perf_event_attr *attr, const void *bytes, bool swapped,
+bool perfdata_decode(const struct perf_event_attr *attr, struct cursor bytes,
 		     struct perfdata_record *record)
 {
-	struct perf_event_header header;
-	struct cursor cursor = parse_header(bytes, swapped, &header);
+	struct perf_event_header header = perfdata_parse_header(&bytes);
 
 	*record = (struct perfdata_record){
 		.type = header.type,
@@ -218,36 +186,15 @@ bool perfdata_decode(const struct perf_event_attr *attr, const void *bytes, bool
 		.tid = PERFDATA_NONE,
 		.cpu = PERFDATA_NONE,
 	};
-	if (has_sample_id(attr, header.type))
-		parse_sample_id(&cursor, attr->sample_type, record);
-	record->body = cursor;
-	parse_body(&cursor, attr, record);
+	if (attr->sample_id_all && header.type != PERF_RECORD_SAMPLE &&
+	    header.type < PERFDATA_RECORD_ATTR)
+		parse_sample_id(&bytes, attr->sample_type, record);
+	record->body = bytes;
+	parse_body(&bytes, attr, record);
 	/* perf writes all ones, as well as 0, for a time that it does not have. */
 	if (record->time == UINT64_MAX)
 		record->time = 0;
-	return !cursor.overrun;
-}
-
-uint64_t perfdata_peek_id(const struct perf_event_attr *attr, const void *bytes, bool swapped)
-{
-	const uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-				PERF_SAMPLE_ADDR;
-	const uint64_t after = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-	struct perf_event_header header;
-	struct cursor cursor = parse_header(bytes, swapped, &header);
-	uint64_t type = attr->sample_type;
-
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		type = 0;
-	else if (!(type & PERF_SAMPLE_ID))
-		return 0;
-	if (header.type == PERF_RECORD_SAMPLE)
-		cursor_slice(&cursor, 1, words(type & before));
-	else if (has_sample_id(attr, header.type))
-		cursor_slice(&cursor, 1, cursor.left - sizeof(uint64_t) - words(type & after));
-	else
-		return 0;
-	return cursor_u64(&cursor);
+	return !bytes.overrun;
 }
 
 const char *perfdata_type_name(uint32_t type)

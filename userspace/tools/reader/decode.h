@@ -38,18 +38,14 @@ struct perfdata_value {
 struct perf_event_header perfdata_parse_header(struct cursor *cursor);
 
 /*
- * Decode the record at @bytes, which came from an event opened with @attr. All
- * of its header.size bytes must be there, at any alignment, and outlive @record.
- * Returns false if it is too short for its fields.
+ * Decode the record in @bytes, which came from an event opened with @attr. They may have any
+ * alignment, and must outlive @record. Returns false if they are too few for its fields.
  */
-bool perfdata_decode(const struct perf_event_attr *attr, const void *bytes, bool swapped,
+bool perfdata_decode(const struct perf_event_attr *attr, struct cursor bytes,
 		     struct perfdata_record *record);
 
 /* The value at @index, which is below nr_values; a group's leader is first. */
 struct perfdata_value perfdata_record_value(const struct perfdata_record *record, size_t index);
-
-/* The id in a record of any event that has it where @attr does; 0 if there is none. */
-uint64_t perfdata_peek_id(const struct perf_event_attr *attr, const void *bytes, bool swapped);
 
 /* "SAMPLE" for PERF_RECORD_SAMPLE, and so on; NULL for an unknown type. */
 const char *perfdata_type_name(uint32_t type);

@@ -143,33 +143,21 @@ static void parse_args(struct perfdata_info *info, struct cursor data)
 
 	if (info->args)
 		return;
-	count = MIN(count, MAX_ARGS);
-	info->args = xcalloc(count, sizeof(*info->args));
-	while (info->nr_args < count) {
-		struct cursor text = parse_string(&data);
+	while (arrlenu(info->args) < MIN(count, MAX_ARGS)) {
 		char arg[MAX_ARG_SIZE];
 
+		cursor_text(parse_string(&data), arg, sizeof(arg));
 		if (data.overrun)
 			return;
-		cursor_text(text, arg, sizeof(arg));
-		info->args[info->nr_args++] = xstrdup(make_printable(arg));
+		arrput(info->args, xstrdup(make_printable(arg)));
 	}
-}
-
-static void parse_clock(struct perfdata_info *info, struct cursor data)
-{
-	if (cursor_u32(&data) != 1)
-		return;
-	cursor_u32(&data);
-	info->wall_time = cursor_u64(&data);
-	info->clock_time = cursor_u64(&data);
 }
 
 static bool feature_is_wanted(uint64_t feature)
 {
 	return (feature >= PERFDATA_FEATURE_HOSTNAME && feature <= PERFDATA_FEATURE_ARCH) ||
 	       feature == PERFDATA_FEATURE_CMDLINE || feature == PERFDATA_FEATURE_EVENT_DESC ||
-	       feature == PERFDATA_FEATURE_GROUP_DESC || feature == PERFDATA_FEATURE_CLOCK_DATA;
+	       feature == PERFDATA_FEATURE_GROUP_DESC;
 }
 
 /* The records can be read without features, so a damaged feature is not an error. */
@@ -184,9 +172,6 @@ static void parse_feature(struct header *header, uint64_t feature, struct cursor
 	case PERFDATA_FEATURE_OSRELEASE:
 		set_text(info->os_release, sizeof(info->os_release), parse_string(&data));
 		break;
-	case PERFDATA_FEATURE_VERSION:
-		set_text(info->version, sizeof(info->version), parse_string(&data));
-		break;
 	case PERFDATA_FEATURE_ARCH:
 		set_text(info->arch, sizeof(info->arch), parse_string(&data));
 		break;
@@ -198,9 +183,6 @@ static void parse_feature(struct header *header, uint64_t feature, struct cursor
 		break;
 	case PERFDATA_FEATURE_GROUP_DESC:
 		parse_groups(info, data);
-		break;
-	case PERFDATA_FEATURE_CLOCK_DATA:
-		parse_clock(info, data);
 		break;
 	}
 }
@@ -264,9 +246,9 @@ const char *header_parse_record(struct header *header, const struct perfdata_rec
 
 void header_free(struct header *header)
 {
-	for (size_t i = 0; i < header->info.nr_args; i++)
-		free(header->info.args[i]);
-	free(header->info.args);
+	array_for_each(arg, header->info.args)
+		free(*arg);
+	arrfree(header->info.args);
 	arrfree(header->info.events);
 	idmap_free(&header->ids);
 }
@@ -403,11 +385,10 @@ const char *header_read(struct header *header, struct input *input)
 	size = cursor_u64(&cursor);
 	if (cursor.overrun || (magic != PERFDATA_MAGIC && !input->swapped))
 		return foreign_format(start);
-	header->info.swapped = input->swapped;
 	header->info.pipe = size == PERFDATA_PIPE_HEADER_SIZE;
 	header->data_start = PERFDATA_PIPE_HEADER_SIZE;
 	header->data_end = HEADER_OPEN_END;
-	if (size == PERFDATA_PIPE_HEADER_SIZE)
+	if (header->info.pipe)
 		return NULL;
 	if (size < sizeof(struct perfdata_header))
 		return "its header is damaged";

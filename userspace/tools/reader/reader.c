@@ -1,47 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading a recording's records, in order of time. */
 #include "header.h"
-#include "order.h"
 
 #define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
 
-/* Beyond this much, records leave the queue even if an older one may still come. */
+/* Beyond this much, the older half of the queue leaves it, even if an older record may still come. */
 #define MAX_QUEUED_BYTES (256U << 20)
 
-/* Records go from @input, perhaps through @unpacker, into @order. */
+/* A record that waits for its turn, with the bytes that it was decoded from. */
+struct queued {
+	struct perfdata_record record;
+	uint64_t sequence; /* keeps records of one time in their order */
+	uint8_t bytes[];
+};
+
+/* Records go from @input, perhaps through @unpacked, into @queue. */
 struct perfdata_reader {
 	struct input input;
 	bool own_fd; /* the input's descriptor is closed with the reader */
+	/* All compressed records make one zstd stream, and a record inside may span several. */
+	struct input unpacked;
 	struct header header;
-	struct perfdata_summary summary;
-	struct unpacker unpacker;
 	uint64_t offset, next_offset; /* of the record that is being read, and of the next */
 	bool past_preamble;	      /* one of the kernel's records has been read */
 	bool features_whole;	      /* every feature that the header announces was there */
 	bool ended;		      /* nothing more will be read */
 
-	struct order order;
-	size_t queued_bytes;
-	/* As in perf, a record comes at most one FINISHED_ROUND late, so older ones can leave @order. */
+	/* Records up to @flush_until are at its end, the earliest last. The others are in no order. */
+	struct queued **queue;
+	uint64_t queued_bytes, sequence;
+	/* As in perf, a record comes at most one FINISHED_ROUND late, so older ones can leave. */
 	uint64_t latest, latest_of_last_round, flush_until;
-	struct perfdata_record *current; /* the record that was returned last */
-	uint64_t time;			 /* the latest that was returned */
+	struct queued *current; /* the record that was returned last */
 };
 
 /* Stop reading. The first reason given is the one that is kept. */
 static void stop(struct perfdata_reader *reader, const char *what, uint64_t offset, const char *why)
 {
-	struct perfdata_summary *summary = &reader->summary;
+	struct perfdata_info *info = &reader->header.info;
 
 	reader->ended = true;
-	if (summary->damage[0])
+	if (info->damage[0])
 		return;
 	if (reader->input.error) {
 		what = "unreadable";
 		why = strerror(reader->input.error);
 	}
-	snprintf(summary->damage, sizeof(summary->damage), "%s at byte %" PRIu64 ", %s", what,
-		 offset, why);
+	snprintf(info->damage, sizeof(info->damage), "%s at byte %" PRIu64 ", %s", what, offset,
+		 why);
 }
 
 static void cut_short(struct perfdata_reader *reader, const char *where)
@@ -63,10 +69,8 @@ static void read_features(struct perfdata_reader *reader)
 /* The records have ended where one of them does. */
 static void finish(struct perfdata_reader *reader)
 {
-	const struct input_buffer *unpacked = &reader->unpacker.buffer;
-
 	reader->ended = true;
-	if (unpacked->start != unpacked->end || reader->input.error)
+	if (reader->unpacked.offset < reader->unpacked.length || reader->input.error)
 		cut_short(reader, "inside a compressed record");
 	if (reader->header.info.pipe)
 		return;
@@ -78,93 +82,80 @@ static void finish(struct perfdata_reader *reader)
 		cut_short(reader, "after the last record");
 }
 
-static struct perfdata_type_total *type_total(struct perfdata_reader *reader, uint32_t type)
+/* perf requires that all events of a recording have their id in the same place. */
+static int find_event(const struct perfdata_reader *reader, struct cursor bytes)
 {
-	return &reader->summary.types[MIN(type, PERFDATA_OTHER_TYPES)];
+	struct perf_event_attr attr = reader->header.info.events[0].attr;
+	struct perfdata_record record;
+
+	if (attr.sample_type & PERF_SAMPLE_IDENTIFIER)
+		attr.sample_type = PERF_SAMPLE_IDENTIFIER;
+	perfdata_decode(&attr, bytes, &record);
+	return perfdata_event_of(reader, record.id);
 }
 
-/* perf requires that all events of a recording have their id in the same place. */
-static bool decode(const struct perfdata_reader *reader, const uint8_t *bytes,
+static bool decode(const struct perfdata_reader *reader, struct cursor bytes,
 		   struct perfdata_record *record)
 {
 	static const struct perf_event_attr no_attr;
 	const struct perfdata_info *info = &reader->header.info;
-	int event = 0;
+	int event = info->nr_events > 1 ? find_event(reader, bytes) : 0;
 
-	if (!info->nr_events)
-		return perfdata_decode(&no_attr, bytes, info->swapped, record);
-	if (info->nr_events > 1)
-		event = perfdata_event_of(
-			reader, perfdata_peek_id(&info->events[0].attr, bytes, info->swapped));
-	if (!perfdata_decode(&info->events[MAX(event, 0)].attr, bytes, info->swapped, record))
+	if (!perfdata_decode(info->nr_events ? &info->events[MAX(event, 0)].attr : &no_attr, bytes,
+			     record))
 		return false;
-	if (record->type >= PERFDATA_RECORD_ATTR)
-		return true;
-	if (info->nr_events > 1 && record->type != PERF_RECORD_SAMPLE && record->id)
-		event = perfdata_event_of(reader, record->id);
-	record->event = event;
+	if (info->nr_events && record->type < PERFDATA_RECORD_ATTR)
+		record->event = event;
 	return true;
 }
 
-static void move_cursor(struct cursor *cursor, const uint8_t *from, const uint8_t *to)
+static void count(struct perfdata_reader *reader, uint32_t type, uint64_t size)
 {
-	if (cursor->at)
-		cursor->at = to + (cursor->at - from);
+	struct perfdata_type_total *total =
+		&reader->header.info.types[MIN(type, PERFDATA_OTHER_TYPES)];
+
+	total->records++;
+	total->bytes += size;
 }
 
-/* Queue a copy of @record, and of the @bytes that it was decoded from. */
-static void enqueue(struct perfdata_reader *reader, const struct perfdata_record *record,
-		    const uint8_t *bytes)
+static void enqueue(struct perfdata_reader *reader, struct cursor bytes)
 {
-	struct perfdata_record *copy = xreallocarray(NULL, 1, sizeof(*copy) + record->size);
-	const uint8_t *own_bytes = memcpy(copy + 1, bytes, record->size);
-
-	*copy = *record;
-	move_cursor(&copy->values, bytes, own_bytes);
-	move_cursor(&copy->raw, bytes, own_bytes);
-	move_cursor(&copy->body, bytes, own_bytes);
-	order_add(&reader->order, record->time, copy);
-	reader->queued_bytes += sizeof(*copy) + record->size;
-	reader->latest = MAX(reader->latest, record->time);
-}
-
-static void handle_record(struct perfdata_reader *reader, const uint8_t *bytes)
-{
-	struct perfdata_record record;
+	struct queued *queued = xreallocarray(NULL, 1, sizeof(*queued) + bytes.left);
+	struct perfdata_record *record = &queued->record;
 	struct perfdata_note note;
 	const char *problem;
 
-	if (!decode(reader, bytes, &record)) {
-		reader->summary.malformed++;
+	bytes.at = memcpy(queued->bytes, bytes.at, bytes.left);
+	if (!decode(reader, bytes, record)) {
+		reader->header.info.malformed++;
+		free(queued);
 		return;
 	}
-	problem = header_parse_record(&reader->header, &record);
+	problem = header_parse_record(&reader->header, record);
 	if (problem) {
 		damaged(reader, problem);
+		free(queued);
 		return;
 	}
 	/* START stays ahead of everything, even of a record that was stamped just before it. */
-	if (note_kind(&record) > PERFDATA_NOTE_START && note_read(&record, &note, sizeof(note)))
-		record.time = note.time;
-	if (record.type == PERFDATA_RECORD_FINISHED_ROUND) {
+	if (note_kind(record) > PERFDATA_NOTE_START && note_read(record, &note, sizeof(note)))
+		record->time = note.time;
+	if (record->type == PERFDATA_RECORD_FINISHED_ROUND) {
 		reader->flush_until = reader->latest_of_last_round;
 		reader->latest_of_last_round = reader->latest;
 	}
-	reader->past_preamble |= record.type < PERFDATA_RECORD_ATTR;
-	enqueue(reader, &record, bytes);
-}
-
-static void count(struct perfdata_reader *reader, struct perf_event_header header)
-{
-	type_total(reader, header.type)->records++;
-	type_total(reader, header.type)->bytes += header.size;
+	reader->past_preamble |= record->type < PERFDATA_RECORD_ATTR;
+	reader->latest = MAX(reader->latest, record->time);
+	reader->queued_bytes += sizeof(*queued) + record->size;
+	queued->sequence = reader->sequence++;
+	arrput(reader->queue, queued);
 }
 
 /* False once the compressed records read so far hold no further whole record. */
 static bool read_unpacked(struct perfdata_reader *reader)
 {
-	struct unpacker *unpacker = &reader->unpacker;
-	struct cursor cursor = unpacker_peek(unpacker, RECORD_HEADER_SIZE, reader->input.swapped);
+	struct input *input = &reader->unpacked;
+	struct cursor cursor = input_peek(input, RECORD_HEADER_SIZE);
 	struct perf_event_header header = perfdata_parse_header(&cursor);
 
 	if (cursor.overrun)
@@ -173,56 +164,49 @@ static bool read_unpacked(struct perfdata_reader *reader)
 		damaged(reader, "where a compressed record holds an impossible size");
 		return true;
 	}
-	cursor = unpacker_peek(unpacker, header.size, reader->input.swapped);
+	cursor = input_peek(input, header.size);
 	if (cursor.left < header.size)
 		return false;
-	count(reader, header);
-	handle_record(reader, cursor.at);
-	unpacker->buffer.start += header.size;
-	return true;
+	count(reader, header.type, header.size);
+	enqueue(reader, cursor);
+	return input_seek(input, input->offset + header.size);
+}
+
+/* Two types are followed by data that their size leaves out, unless simpleperf put it inside. */
+static uint64_t payload_size(uint32_t type, struct cursor body)
+{
+	if (type == PERFDATA_RECORD_TRACING_DATA && body.left <= sizeof(uint64_t))
+		return cursor_u32(&body);
+	return type == PERFDATA_RECORD_AUXTRACE ? cursor_u64(&body) : 0;
 }
 
 /* @body may be cut short, and then still gives the records at its start. */
 static void unpack(struct perfdata_reader *reader, uint32_t type, struct cursor body)
 {
-	if (type == PERFDATA_RECORD_COMPRESSED2) {
-		uint64_t unpadded = cursor_u64(&body);
+	uint64_t unpadded = type == PERFDATA_RECORD_COMPRESSED2 ? cursor_u64(&body) : body.left;
 
-		body.left = MIN(body.left, unpadded);
-	}
+	body.left = MIN(body.left, unpadded);
 	reader->header.info.compressed = true;
-	unpacker_feed(&reader->unpacker, body);
-}
-
-/* Two types are followed by data that their size leaves out, unless simpleperf put it inside. */
-static void skip_payload(struct perfdata_reader *reader, uint32_t type, struct cursor body)
-{
-	uint64_t size = 0;
-
-	if (type == PERFDATA_RECORD_AUXTRACE)
-		size = cursor_u64(&body);
-	else if (type == PERFDATA_RECORD_TRACING_DATA && body.left <= sizeof(uint64_t))
-		size = cursor_u32(&body);
-	size = MIN(size, reader->header.data_end - reader->next_offset);
-	type_total(reader, type)->bytes += size;
-	reader->next_offset += size;
+	input_feed(&reader->unpacked, body);
 }
 
 static void read_record(struct perfdata_reader *reader, struct perf_event_header header)
 {
 	struct cursor whole = input_peek(&reader->input, header.size), body = whole;
+	uint64_t payload;
 
 	cursor_slice(&body, 1, RECORD_HEADER_SIZE);
 	reader->next_offset = reader->offset + header.size;
 	if (header.type == PERFDATA_RECORD_COMPRESSED || header.type == PERFDATA_RECORD_COMPRESSED2)
 		unpack(reader, header.type, body);
 	else if (whole.left == header.size)
-		handle_record(reader, whole.at);
+		enqueue(reader, whole);
 	if (whole.left < header.size)
 		return;
-	count(reader, header);
-	skip_payload(reader, header.type, body);
-	reader->summary.record_bytes += reader->next_offset - reader->offset;
+	payload = payload_size(header.type, body);
+	reader->next_offset += MIN(payload, reader->header.data_end - reader->next_offset);
+	count(reader, header.type, reader->next_offset - reader->offset);
+	reader->header.info.record_bytes += reader->next_offset - reader->offset;
 }
 
 static void read_next(struct perfdata_reader *reader)
@@ -253,32 +237,43 @@ static void read_next(struct perfdata_reader *reader)
 
 static void advance(struct perfdata_reader *reader)
 {
-	if (read_unpacked(reader))
+	if (reader->header.info.compressed && read_unpacked(reader))
 		return;
-	if (reader->unpacker.error)
+	if (reader->unpacked.error)
 		damaged(reader, "where a compressed record cannot be unpacked");
 	else
 		read_next(reader);
 }
 
+static int latest_first(const void *left, const void *right)
+{
+	const struct queued *a = *(struct queued *const *)left, *b = *(struct queued *const *)right;
+
+	return COMPARE(b->record.time, a->record.time) ?: COMPARE(b->sequence, a->sequence);
+}
+
 const struct perfdata_record *perfdata_next(struct perfdata_reader *reader)
 {
-	struct perfdata_record *record;
+	uint64_t until = reader->flush_until;
 
-	while (!reader->ended && reader->queued_bytes <= MAX_QUEUED_BYTES &&
-	       order_next_time(&reader->order) > reader->flush_until)
+	while (!reader->ended &&
+	       (!arrlenu(reader->queue) || arrlast(reader->queue)->record.time > until)) {
 		advance(reader);
-	reader->summary.bytes = reader->input.length;
-	free(reader->current);
-	record = order_pop(&reader->order);
-	if (record)
-		reader->queued_bytes -= sizeof(*record) + record->size;
-	reader->current = record;
-	if (record && record->time) {
-		reader->summary.late += record->time < reader->time;
-		reader->time = MAX(reader->time, record->time);
+		if (reader->ended || reader->flush_until != until ||
+		    reader->queued_bytes > MAX_QUEUED_BYTES)
+			array_sort(reader->queue, latest_first);
+		if (reader->queued_bytes > MAX_QUEUED_BYTES)
+			reader->flush_until =
+				reader->queue[arrlenu(reader->queue) / 2]->record.time;
+		until = reader->flush_until;
 	}
-	return record;
+	reader->header.info.bytes = reader->input.length;
+	free(reader->current);
+	reader->current = arrlenu(reader->queue) ? arrpop(reader->queue) : NULL;
+	if (!reader->current)
+		return NULL;
+	reader->queued_bytes -= sizeof(*reader->current) + reader->current->record.size;
+	return &reader->current->record;
 }
 
 /* Read all that describes the recording. Returns NULL, or why it cannot be used. */
@@ -293,6 +288,7 @@ static const char *begin(struct perfdata_reader *reader)
 	reader->next_offset = reader->header.data_start;
 	while (!reader->ended && !reader->past_preamble && reader->queued_bytes <= MAX_QUEUED_BYTES)
 		advance(reader);
+	array_sort(reader->queue, latest_first);
 	if (reader->header.by_perf_stat)
 		return "it is from 'perf stat record', and has no samples: use 'perf stat report'";
 	if (reader->header.info.nr_events)
@@ -307,6 +303,7 @@ struct perfdata_reader *perfdata_open_fd(int fd, char *error, size_t error_size)
 	const char *problem;
 
 	input_init(&reader->input, fd);
+	input_init(&reader->unpacked, -1);
 	problem = begin(reader);
 	version = reader->header.info.format_version;
 	if (!problem && version <= PERFDATA_VERSION)
@@ -362,8 +359,10 @@ void perfdata_close(struct perfdata_reader *reader)
 	if (reader->own_fd)
 		close(reader->input.fd);
 	free(reader->current);
-	order_free(&reader->order);
-	unpacker_free(&reader->unpacker);
+	array_for_each(queued, reader->queue)
+		free(*queued);
+	arrfree(reader->queue);
+	input_free(&reader->unpacked);
 	header_free(&reader->header);
 	input_free(&reader->input);
 	free(reader);
@@ -372,11 +371,6 @@ void perfdata_close(struct perfdata_reader *reader)
 const struct perfdata_info *perfdata_info(const struct perfdata_reader *reader)
 {
 	return &reader->header.info;
-}
-
-const struct perfdata_summary *perfdata_summary(const struct perfdata_reader *reader)
-{
-	return &reader->summary;
 }
 
 int perfdata_event_of(const struct perfdata_reader *reader, uint64_t id)

@@ -19,30 +19,23 @@ struct perfdata_event {
 
 /* What a recording says about itself. Texts are printable, and empty if it does not say. */
 struct perfdata_info {
-	bool pipe, swapped, compressed;
+	bool pipe, compressed;
 	uint64_t format_version; /* pmcount's; 0 for another program's recording */
 	size_t nr_events;
 	struct perfdata_event *events; /* may grow and move in perfdata_next() */
-	char hostname[128], os_release[128], arch[32], version[128];
-	size_t nr_args;
-	char **args;			/* the recorder's command line */
-	uint64_t wall_time, clock_time; /* one instant, since 1970 and on the records' clock */
-};
+	char hostname[128], os_release[128], arch[32];
+	char **args; /* the recorder's command line, as a growing array */
 
-/* What has been read so far. */
-struct perfdata_summary {
+	/* What has been read so far. */
 	char damage[160];      /* empty, or as in "cut short at byte 4096, inside a record" */
 	uint64_t bytes;	       /* of the input; final once perfdata_next() has returned NULL */
 	uint64_t record_bytes; /* how much of that was whole records */
-	uint64_t late;	       /* records that came too late to be put in order */
 	uint64_t malformed;    /* records that were too short for their fields, and were left out */
 	/* By PERF_RECORD_*. A compressed record counts, and so do those inside it. */
 	struct perfdata_type_total {
 		uint64_t records, bytes;
 	} types[PERFDATA_OTHER_TYPES + 1];
 };
-
-struct perfdata_reader;
 
 /* Open @path, or standard input for "-". Dies if it is no recording, or ends before any event. */
 struct perfdata_reader *perfdata_open(const char *path);
@@ -52,7 +45,7 @@ void perfdata_close(struct perfdata_reader *reader);
 
 /*
  * The next record in order of time, valid until the next call. NULL at the end, which the
- * summary's damage may say was early. A record without a time comes as soon as it is read.
+ * info's damage may say was early. A record without a time comes as soon as it is read.
  * Compressed records are unpacked, and pmcount's notes, except START, have their time.
  */
 const struct perfdata_record *perfdata_next(struct perfdata_reader *reader);
@@ -62,7 +55,6 @@ const struct perfdata_record *perfdata_next(struct perfdata_reader *reader);
  * through a pipe they arrive only after the records.
  */
 const struct perfdata_info *perfdata_info(const struct perfdata_reader *reader);
-const struct perfdata_summary *perfdata_summary(const struct perfdata_reader *reader);
 
 /* The index of the event that @id belongs to, or -1. */
 int perfdata_event_of(const struct perfdata_reader *reader, uint64_t id);

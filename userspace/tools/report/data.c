@@ -84,14 +84,14 @@ static void put_file(json_object *root, const struct analysis *analysis)
 	json_object *file = jsonout_object(root, "file");
 
 	jsonout_text(file, "name", analysis->name);
-	jsonout_count(file, "bytes", analysis->summary->bytes);
+	jsonout_count(file, "bytes", analysis->info->bytes);
 	jsonout_count_if(file, "format_version", info->format_version, analysis->by_pmcount);
 	jsonout_flag(file, "compressed", info->compressed);
 	jsonout_flag(file, "complete", analysis_is_complete(analysis));
 	put_known(file, "hostname", info->hostname);
 	put_known(file, "os_release", info->os_release);
 	put_known(file, "arch", info->arch);
-	jsonout_texts(file, "command", info->args, info->nr_args);
+	jsonout_texts(file, "command", info->args, arrlenu(info->args));
 }
 
 static void put_counts(json_object *row, const struct columns *columns, const uint64_t *counts)

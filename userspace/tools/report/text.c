@@ -16,14 +16,14 @@ static void print_origin(const struct analysis *analysis)
 {
 	const struct perfdata_info *info = analysis->info;
 
-	printf("%s: %s", analysis->name, format_bytes(analysis->summary->bytes).text);
-	if (analysis->summary->damage[0])
-		printf(", %s", analysis->summary->damage);
+	printf("%s: %s", analysis->name, format_bytes(analysis->info->bytes).text);
+	if (analysis->info->damage[0])
+		printf(", %s", analysis->info->damage);
 	if (info->os_release[0])
 		printf(", from %s (Linux %s, %s)", info->hostname, info->os_release, info->arch);
-	if (info->nr_args)
+	if (arrlenu(info->args))
 		fputs("\n ", stdout);
-	for (size_t i = 0; i < info->nr_args; i++)
+	for (size_t i = 0; i < arrlenu(info->args); i++)
 		printf(" %s", info->args[i]);
 	fputs("\n\n", stdout);
 }
