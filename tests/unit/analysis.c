@@ -102,7 +102,7 @@ static void counts_between_marks_are_right_within_a_period(void **state)
 
 static void a_cut_too_near_the_end_for_a_double_counts_a_sample_once(void **state)
 {
-	struct slice slice = { 0, INT64_MAX, { .counts = { 7 }, .samples = 1 } };
+	struct slice slice = { 0, INT64_MAX, { .counts = { 7 }, .samples = 1 }, NULL };
 	struct tally sum = { 0 };
 
 	(void)state;
@@ -136,7 +136,7 @@ static void a_reused_tid_is_another_thread(void **state)
 	put_group(&draft, 8, ORIGIN + 2 * MS);
 	run = analyse(&draft, NULL);
 	assert_int_equal(arrlenu(run.analysis->threads.items), 2);
-	assert_int_equal(run.analysis->threads.items[0].counts[0], 500);
+	assert_int_equal(run.analysis->threads.items[0].tally.counts[0], 500);
 	assert_false(run.analysis->threads.items[1].exact);
 	assert_int_equal(run.analysis->total.counts[0], PERIOD + 500);
 	assert_int_equal(run.analysis->accuracy, ACCURACY_PARTIAL);
@@ -195,10 +195,10 @@ static void a_member_without_a_record_counted_nothing(void **state)
 	run = analyse(&draft, NULL);
 	threads = run.analysis->threads.items;
 	assert_int_equal(run.analysis->total.samples, 4);
-	assert_int_equal(threads[0].counts[0], 1101);
-	assert_int_equal(threads[0].counts[1], 10000);
-	assert_int_equal(threads[1].counts[0], 0);
-	assert_int_equal(threads[1].counts[1], 10);
+	assert_int_equal(threads[0].tally.counts[0], 1101);
+	assert_int_equal(threads[0].tally.counts[1], 10000);
+	assert_int_equal(threads[1].tally.counts[0], 0);
+	assert_int_equal(threads[1].tally.counts[1], 10);
 	run_free(&run);
 }
 
@@ -269,10 +269,9 @@ static long peak_memory(uint64_t rounds)
 	assert_return_code(pipe(fds), 0);
 	if (!fork()) {
 		const struct mark *marks = marks_of(&(struct mark){ .raw = 1000 * ORIGIN }, 1);
-		struct analysis_options options = { marks, 0 };
 
 		close(fds[1]);
-		_exit(analysis_run(must_open(fds[0]), "-", &options)->total.samples !=
+		_exit(analysis_run(must_open(fds[0]), "-", marks, 0)->total.samples !=
 		      100 * rounds);
 	}
 	close(fds[0]);
@@ -437,8 +436,8 @@ static void a_second_thread_that_execs_is_one_thread(void **state)
 	assert_int_equal(arrlenu(threads), 3);
 	for (size_t i = 0; i < 3; i++) {
 		assert_int_equal(threads[i].id, 7 + i);
-		assert_int_equal(threads[i].samples, i == 1 ? 3 : 1);
-		assert_int_equal(threads[i].counts[0], threads[i].samples * PERIOD);
+		assert_int_equal(threads[i].tally.samples, i == 1 ? 3 : 1);
+		assert_int_equal(threads[i].tally.counts[0], threads[i].tally.samples * PERIOD);
 	}
 	run_free(&run);
 }
@@ -458,9 +457,9 @@ static void a_thread_that_execed_before_the_recording_is_one_thread(void **state
 	run = analyse(&draft, NULL);
 	threads = run.analysis->threads.items;
 	assert_int_equal(arrlenu(threads), 2);
-	assert_int_equal(threads[0].counts[0] + threads[1].counts[0], PERIOD + 500);
+	assert_int_equal(threads[0].tally.counts[0] + threads[1].tally.counts[0], PERIOD + 500);
 	assert_int_equal(threads[1].id, 8);
-	assert_int_equal(threads[1].samples, 1);
+	assert_int_equal(threads[1].tally.samples, 1);
 	run_free(&run);
 }
 

@@ -128,7 +128,7 @@ static void write_run(const char *path, uint64_t ms, int compression)
 /* The result lasts until the program ends. */
 static struct analysis *analyse(const char *path, const struct mark *marks)
 {
-	return analysis_run(perfdata_open(path), path, &(struct analysis_options){ marks, 0 });
+	return analysis_run(perfdata_open(path), path, marks, 0);
 }
 
 static void expect_run(const char *path, uint64_t ms)

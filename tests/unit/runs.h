@@ -49,7 +49,6 @@ static inline struct draft begin_pmcount(bool big_endian, uint64_t clock, uint64
 
 struct run {
 	int fd;
-	struct perfdata_reader *reader;
 	struct analysis *analysis;
 };
 
@@ -58,15 +57,13 @@ static inline struct run analyse(struct draft *draft, const struct mark *marks)
 	struct run run = { .fd = draft_fd(draft, draft->size, false) };
 
 	free(draft->bytes);
-	run.reader = must_open(run.fd);
-	run.analysis = analysis_run(run.reader, "draft", &(struct analysis_options){ marks, 0 });
+	run.analysis = analysis_run(must_open(run.fd), "draft", marks, 0);
 	return run;
 }
 
 static inline void run_free(struct run *run)
 {
 	analysis_free(run->analysis);
-	perfdata_close(run->reader);
 	close(run->fd);
 }
 

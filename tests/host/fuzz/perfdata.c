@@ -43,8 +43,8 @@ static void check_sums(const struct analysis *analysis)
 {
 	struct tally sum = { 0 };
 
-	for (size_t i = 0; i < analysis->phases.count; i++)
-		tally_add(&sum, &analysis->phases.slices[i].tally);
+	array_for_each(phase, analysis->phases.slices)
+		tally_add(&sum, &phase->tally);
 	if (memcmp(&sum, &analysis->sampled, offsetof(struct tally, variances)) != 0)
 		abort();
 }
@@ -63,7 +63,7 @@ static void run_report(struct run *run)
 	run->reader = perfdata_open_fd(run->fd, error, sizeof(error));
 	if (!run->reader)
 		return;
-	run->analysis = analysis_run(run->reader, "fuzz", &(struct analysis_options){ marks, 0 });
+	run->analysis = analysis_run(run->reader, "fuzz", marks, 0);
 	check_sums(run->analysis);
 	report_text(run->analysis);
 	report_json(run->analysis);
@@ -90,10 +90,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		comparison_free(comparison);
 	}
 	for (int i = A; i <= B; i++) {
-		if (runs[i].reader) {
+		if (runs[i].reader)
 			analysis_free(runs[i].analysis);
-			perfdata_close(runs[i].reader);
-		}
 		close(runs[i].fd);
 	}
 	return 0;

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The counts of each thread and of each CPU. */
+/* The counts of each thread, CPU and cgroup. */
 #include "aggregates.h"
 
-struct aggregate *aggregates_find(const struct aggregates *list, uint32_t id)
+struct aggregate *aggregates_find(const struct aggregates *list, uint64_t id)
 {
 	ssize_t index = idmap_index(&list->by_id, id);
 
 	return index < 0 ? NULL : &list->items[index];
 }
 
-struct aggregate *aggregates_add(struct aggregates *list, uint32_t id)
+struct aggregate *aggregates_add(struct aggregates *list, uint64_t id)
 {
 	size_t index = arrlenu(list->items);
 
@@ -22,7 +22,7 @@ struct aggregate *aggregates_add(struct aggregates *list, uint32_t id)
 	return &list->items[index];
 }
 
-struct aggregate *aggregates_get(struct aggregates *list, uint32_t id)
+struct aggregate *aggregates_get(struct aggregates *list, uint64_t id)
 {
 	struct aggregate *aggr = aggregates_find(list, id);
 	bool used_before = aggr;
@@ -36,7 +36,7 @@ struct aggregate *aggregates_get(struct aggregates *list, uint32_t id)
 
 static void join(struct aggregates *threads, struct aggregate *before, struct aggregate *after)
 {
-	before->samples += after->samples;
+	before->tally.samples += after->tally.samples;
 	for (size_t i = 0; i < MAX_COLUMNS; i++)
 		before->sampled_at[i] = MAX(before->sampled_at[i], after->sampled_at[i]);
 	idmap_set(&threads->by_id, after->id, before - threads->items);
@@ -62,14 +62,14 @@ void aggregates_join_leaders_without_counts(struct aggregates *threads)
 	array_for_each(thread, threads->items) {
 		ssize_t other = idmap_index(&longest, thread->pid);
 
-		if (thread->exact && !thread->samples &&
+		if (thread->exact && !thread->tally.samples &&
 		    (other < 0 || thread->run_time > threads->items[other].run_time))
 			idmap_set(&longest, thread->pid, thread - threads->items);
 	}
 	array_for_each(leader, threads->items) {
 		ssize_t index = idmap_index(&longest, leader->id);
 
-		if (!leader->exact && leader->samples && index >= 0 &&
+		if (!leader->exact && leader->tally.samples && index >= 0 &&
 		    threads->items[index].id != leader->id)
 			join(threads, &threads->items[index], leader);
 	}
@@ -80,9 +80,11 @@ void aggregates_finish(struct aggregates *list)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < arrlenu(list->items); i++) {
-		if (list->items[i].exact || list->items[i].samples)
-			list->items[kept++] = list->items[i];
+	array_for_each(aggr, list->items) {
+		if (aggr->exact || aggr->tally.samples)
+			list->items[kept++] = *aggr;
+		else
+			free(aggr->path);
 	}
 	arrsetlen(list->items, kept);
 	idmap_free(&list->by_id);

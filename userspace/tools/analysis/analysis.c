@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Summing up a recording, and the questions that reports ask of the result. */
 #include "analysis.h"
+#include "modes.h"
 #include "perf_records.h"
-#include "place.h"
 #include "pmcount_records.h"
 #include "warnings.h"
 
 #define DEFAULT_INTERVALS 20
+
+const char *const accuracy_names[] = { "exact", "partial", "sampled" };
 
 static void handle_record(struct scan *scan, const struct perfdata_record *record)
 {
@@ -33,18 +35,46 @@ static void handle_record(struct scan *scan, const struct perfdata_record *recor
 		scan_perf_record(scan, record);
 }
 
-bool analysis_counted_together(const struct analysis *analysis)
-{
-	if (analysis->by_pmcount)
-		return !(analysis->totals.flags & PMCOUNT_TOTALS_F_INVALID);
-	return !analysis->throttles;
-}
-
 static int by_id(const void *left, const void *right)
 {
 	const struct aggregate *a = left, *b = right;
 
 	return COMPARE(a->id, b->id);
+}
+
+static int by_first_count(const void *left, const void *right)
+{
+	const struct aggregate *a = left, *b = right;
+
+	return COMPARE(b->tally.counts[0], a->tally.counts[0]) ?: by_id(a, b);
+}
+
+static int by_size(const void *left, const void *right)
+{
+	const struct type_size *a = left, *b = right;
+
+	return COMPARE(b->bytes, a->bytes) ?: strcmp(a->name, b->name);
+}
+
+static struct type_size *list_sizes(const struct perfdata_info *info)
+{
+	struct type_size size = { "header", 0, info->bytes - MIN(info->bytes, info->record_bytes) };
+	struct type_size *sizes = NULL;
+
+	arrput(sizes, size);
+	for (uint32_t type = 0; type <= PERFDATA_OTHER_TYPES; type++) {
+		const char *name = type < PERFDATA_OTHER_TYPES ? perfdata_type_name(type) : "other";
+
+		size = (struct type_size){ "", info->types[type].records, info->types[type].bytes };
+		if (name)
+			snprintf(size.name, sizeof(size.name), "%s", name);
+		else
+			snprintf(size.name, sizeof(size.name), "type %u", type);
+		if (size.records)
+			arrput(sizes, size);
+	}
+	array_sort(sizes, by_size);
+	return sizes;
 }
 
 static void finish(struct scan *scan)
@@ -54,44 +84,49 @@ static void finish(struct scan *scan)
 	if (!scan->begun)
 		scan_begin(scan, 0);
 	columns_finish(&analysis->columns, analysis->info,
-		       analysis->by_pmcount && !analysis_is_independent(analysis));
+		       analysis->by_pmcount && !analysis->independent);
+	analysis->total = analysis->sampled;
 	if (analysis->by_pmcount)
 		scan_pmcount_end(scan);
 	else
 		scan_perf_end(scan);
-	if (analysis_counted_together(analysis))
+	if (analysis->counted_together)
 		columns_find_ratios(&analysis->columns);
+	analysis_divide_modes(analysis);
 	aggregates_finish(&analysis->threads);
 	aggregates_finish(&analysis->cpus);
-	scan_finish_cgroups(scan);
+	aggregates_finish(&analysis->cgroups);
 	array_sort(analysis->cpus.items, by_id);
+	array_sort(analysis->cgroups.items, by_first_count);
 	analysis->intervals = timeline_slices(scan->chosen.fixed ? &scan->chosen :
 								   &analysis->timeline,
 					      analysis->length, DEFAULT_INTERVALS);
-	if (analysis->phases.count)
+	if (scan->marks)
 		phases_finish(&analysis->phases, analysis->length);
+	analysis->sizes = list_sizes(analysis->info);
 	scan_collect_warnings(scan);
 }
 
 struct analysis *analysis_run(struct perfdata_reader *reader, const char *name,
-			      const struct analysis_options *options)
+			      const struct mark *marks, uint64_t interval)
 {
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
-	struct scan scan = { analysis, reader, options, .throttled_event = -1 };
+	struct scan scan = { analysis, marks, .chosen = { .width = interval, .fixed = interval },
+			     .throttled_event = -1 };
 	const struct perfdata_record *record;
 
 	analysis->name = make_printable(xstrdup(strcmp(name, "-") ? name : "standard input"));
+	analysis->reader = reader;
 	analysis->info = perfdata_info(reader);
 	analysis->by_pmcount = analysis->info->format_version;
 	columns_init(&analysis->columns, analysis->info);
-	timeline_init(&analysis->timeline, 0);
-	if (options->interval)
-		timeline_init(&scan.chosen, options->interval);
+	analysis->timeline.width = TIMELINE_FIRST_WIDTH;
 	while ((record = perfdata_next(reader)))
 		handle_record(&scan, record);
 	finish(&scan);
-	free(scan.chosen.buckets);
-	scan_free_lanes(&scan);
+	arrfree(scan.chosen.buckets);
+	arrfree(scan.lanes);
+	idmap_free(&scan.lanes_by_key);
 	idmap_free(&scan.readings);
 	idmap_free(&scan.throttled_since);
 	idmap_free(&scan.throttled_so_far);
@@ -104,58 +139,27 @@ void analysis_free(struct analysis *analysis)
 	array_for_each(warning, analysis->warnings)
 		free(*warning);
 	arrfree(analysis->warnings);
-	free(analysis->phases.slices);
+	arrfree(analysis->sizes);
+	arrfree(analysis->phases.slices);
 	arrfree(analysis->intervals);
-	free(analysis->timeline.buckets);
-	array_for_each(cgroup, analysis->cgroups)
+	arrfree(analysis->timeline.buckets);
+	array_for_each(cgroup, analysis->cgroups.items)
 		free(cgroup->path);
-	arrfree(analysis->cgroups);
+	arrfree(analysis->cgroups.items);
 	arrfree(analysis->cpus.items);
 	arrfree(analysis->threads.items);
+	perfdata_close(analysis->reader);
 	free(analysis->name);
 	free(analysis);
 }
 
-/* The clock of the samples' times, or -1 if that is the kernel's own. */
-static clockid_t clock_of(const struct perfdata_info *info)
-{
-	const struct perf_event_attr *attr = &info->events[0].attr;
-
-	return attr->use_clockid && (attr->sample_type & PERF_SAMPLE_TIME) ? attr->clockid : -1;
-}
-
 const char *analysis_marks_clock(const struct perfdata_info *info)
 {
-	switch (clock_of(info)) {
-	case CLOCK_MONOTONIC_RAW:
-		return "CLOCK_MONOTONIC_RAW";
-	case CLOCK_MONOTONIC:
+	if (info->clock == CLOCK_MONOTONIC)
 		return "CLOCK_MONOTONIC";
-	}
 	/* pmcount's notes relate the cheap clock to the raw one. */
-	return info->format_version ? "CLOCK_MONOTONIC_RAW" : NULL;
-}
-
-bool analysis_is_complete(const struct analysis *analysis)
-{
-	return !analysis->info->damage[0] && (!analysis->by_pmcount || analysis->totals.final);
-}
-
-bool analysis_is_of_cpus(const struct analysis *analysis)
-{
-	return analysis->start.target == PERFDATA_TARGET_CPUS;
-}
-
-bool analysis_is_independent(const struct analysis *analysis)
-{
-	return analysis->start.flags & PERFDATA_START_F_INDEPENDENT;
-}
-
-bool analysis_has_deltas(const struct analysis *analysis)
-{
-	if (analysis->by_pmcount)
-		return !analysis_is_independent(analysis);
-	return analysis->columns.items[0].attr->sample_type & PERF_SAMPLE_READ;
+	return info->clock == CLOCK_MONOTONIC_RAW || info->format_version ? "CLOCK_MONOTONIC_RAW" :
+									    NULL;
 }
 
 /* Such a count has that share of the variance of all the samples. */
@@ -178,34 +182,9 @@ double analysis_total_error(const struct analysis *analysis, size_t column)
 		    period * (double)arrlenu(analysis->threads.items));
 }
 
-const char *analysis_accuracy(const struct analysis *analysis)
-{
-	static const char *const names[] = { "exact", "partial", "sampled" };
-
-	return names[analysis->accuracy];
-}
-
-const char *analysis_clock(const struct analysis *analysis)
-{
-	static const char *const names[] = { "raw", "cheap", "both", "mono" };
-
-	if (!analysis->by_pmcount)
-		return clock_of(analysis->info) == CLOCK_MONOTONIC_RAW ? "raw" : NULL;
-	return analysis->start.clock < ARRAY_SIZE(names) ? names[analysis->start.clock] : NULL;
-}
-
-const char *analysis_policy(const struct analysis *analysis)
-{
-	static const char *const names[] = { "stretch", "freeze" };
-
-	if (!analysis->by_pmcount || analysis->start.throttle >= ARRAY_SIZE(names))
-		return NULL;
-	return names[analysis->start.throttle];
-}
-
 void analysis_print_warnings(const struct analysis *analysis)
 {
 	fflush(stdout);
-	for (size_t i = 0; i < arrlenu(analysis->warnings); i++)
-		notice("%s: %s", analysis->name, analysis->warnings[i]);
+	array_for_each(warning, analysis->warnings)
+		notice("%s: %s", analysis->name, *warning);
 }

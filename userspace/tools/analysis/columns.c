@@ -179,29 +179,3 @@ double ratio_of(const struct ratio *ratio, const uint64_t counts[MAX_COLUMNS])
 		return NAN;
 	return (double)counts[ratio->numerator] / (double)counts[ratio->denominator];
 }
-
-bool columns_divide_cycles(const struct columns *columns, const uint64_t counts[MAX_COLUMNS],
-			   uint64_t *user, uint64_t *kernel)
-{
-	const uint64_t *found[(NO_KERNEL | NO_USER) + 1] = { NULL };
-	const uint64_t *all, *in_user, *in_kernel;
-
-	for (size_t i = 0; i < columns->count; i++) {
-		if (event_is(column_event(&columns->items[i]), "cycles") &&
-		    columns->items[i].absence < SHARE_TOLERANCE)
-			found[modes(&columns->items[i])] = &counts[i];
-	}
-	all = found[0];
-	in_user = found[NO_KERNEL];
-	in_kernel = found[NO_USER];
-	if (in_user && (in_kernel || all)) {
-		*user = *in_user;
-		*kernel = in_kernel ? *in_kernel : *all - MIN(*in_user, *all);
-		return true;
-	}
-	if (!in_kernel || !all)
-		return false;
-	*user = *all - MIN(*in_kernel, *all);
-	*kernel = *in_kernel;
-	return true;
-}

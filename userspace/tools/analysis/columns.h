@@ -47,8 +47,5 @@ int columns_of_event(struct columns *columns, int event);
 /* Fill in names and attrs, once @info is final. With @one_leader, the first event samples for all. */
 void columns_finish(struct columns *columns, const struct perfdata_info *info, bool one_leader);
 void columns_find_ratios(struct columns *columns);
-/* Cycles in each mode. False unless two of cycles, cycles:u and cycles:k are columns. */
-bool columns_divide_cycles(const struct columns *columns, const uint64_t counts[MAX_COLUMNS],
-			   uint64_t *user, uint64_t *kernel);
 
 #endif

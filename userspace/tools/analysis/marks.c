@@ -433,25 +433,16 @@ struct mark *marks_parse(const void *bytes, size_t size, char *error, size_t err
 
 struct mark *marks_load(const char *path)
 {
-	FILE *file = fopen(path, "re");
-	char *bytes, error[256];
+	struct buffer file = text_read(path, MAX_FILE_SIZE + 1);
 	struct mark *marks;
-	size_t size;
+	char error[256];
 
-	if (!file)
-		die("cannot open %s: %m", path);
-	/* Only the pages that are read into take memory. */
-	bytes = xreallocarray(NULL, MAX_FILE_SIZE + 1, 1);
-	size = fread(bytes, 1, MAX_FILE_SIZE + 1, file);
-	if (ferror(file))
-		die("cannot read %s: %m", path);
-	fclose(file);
-	if (size > MAX_FILE_SIZE)
+	if (file.size > MAX_FILE_SIZE)
 		die("%s: a file of marks may be at most %u MiB long", path, MAX_FILE_SIZE >> 20);
-	marks = marks_parse(bytes, size, error, sizeof(error));
+	marks = marks_parse(file.data, file.size, error, sizeof(error));
 	if (!marks)
 		die("%s: %s", path, error);
-	free(bytes);
+	free(file.data);
 	return marks;
 }
 

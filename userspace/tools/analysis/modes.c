@@ -12,12 +12,29 @@ struct evidence {
 	double covered; /* the share of the time that the two numbers stand for */
 };
 
+/* This takes two of cycles, cycles:u and cycles:k. */
 static bool from_counters(const struct analysis *analysis, struct evidence *evidence)
 {
+	const uint64_t *all = NULL, *user = NULL, *kernel = NULL;
+
+	for (size_t i = 0; i < analysis->columns.count; i++) {
+		const struct column *column = &analysis->columns.items[i];
+
+		if (!event_is(column_event(column), "cycles") || column->absence >= SHARE_TOLERANCE)
+			continue;
+		if (!column->attr->exclude_user && !column->attr->exclude_kernel)
+			all = &analysis->total.counts[i];
+		else if (!column->attr->exclude_user)
+			user = &analysis->total.counts[i];
+		else if (!column->attr->exclude_kernel)
+			kernel = &analysis->total.counts[i];
+	}
+	if (!analysis->counted_together || (!user && !kernel) || (!all && (!user || !kernel)))
+		return false;
 	*evidence = (struct evidence){ .looks = INFINITY, .covered = 1 };
-	return analysis_counted_together(analysis) &&
-	       columns_divide_cycles(&analysis->columns, analysis->total.counts, &evidence->user,
-				     &evidence->kernel);
+	evidence->user = user ? *user : *all - MIN(*kernel, *all);
+	evidence->kernel = kernel ? *kernel : *all - MIN(*user, *all);
+	return true;
 }
 
 static bool from_samples(const struct analysis *analysis, struct evidence *evidence)
@@ -33,9 +50,7 @@ static bool from_samples(const struct analysis *analysis, struct evidence *evide
 		.kernel = analysis->kernel[0],
 		/* Samples of unequal weights are worth fewer of equal weight. */
 		.looks = sum * sum / analysis->sampled.variances[0],
-		.covered = analysis_is_independent(analysis) ?
-				   1 :
-				   sum / (double)analysis->total.counts[0],
+		.covered = analysis->independent ? 1 : sum / (double)analysis->total.counts[0],
 	};
 	return true;
 }
@@ -62,24 +77,22 @@ static double error_of_share(double share, double looks)
 	return sqrt(share * (1 - share) / (looks + 4));
 }
 
-bool analysis_mode_times(const struct analysis *analysis, struct mode_times *times)
+void analysis_divide_modes(struct analysis *analysis)
 {
 	struct evidence evidence;
 	double share;
 
-	*times = (struct mode_times){ 0 };
 	if (!analysis->run_time)
-		return false;
+		return;
 	if (!from_counters(analysis, &evidence) && !from_samples(analysis, &evidence))
 		evidence = from_ticks(analysis);
 	if (!evidence.user && !evidence.kernel)
-		return false;
+		return;
 	share = (double)evidence.kernel / ((double)evidence.user + (double)evidence.kernel);
-	times->kernel = tally_share(analysis->run_time, share);
-	times->user = analysis->run_time - times->kernel;
+	analysis->kernel_time = tally_share(analysis->run_time, share);
+	analysis->user_time = analysis->run_time - analysis->kernel_time;
 	/* Time that the evidence does not cover may have been in either mode. */
-	times->margin = (double)analysis->run_time *
-			(MARGIN_IN_ERRORS * error_of_share(share, evidence.looks) +
-			 fmax(1 - evidence.covered, 0));
-	return true;
+	analysis->mode_margin = (double)analysis->run_time *
+				(MARGIN_IN_ERRORS * error_of_share(share, evidence.looks) +
+				 fmax(1 - evidence.covered, 0));
 }

@@ -5,12 +5,7 @@
 
 #include "analysis.h"
 
-struct mode_times {
-	uint64_t user, kernel; /* they add up to the exact time on CPU */
-	double margin;	       /* how far either may be from the truth */
-};
-
-/* False, with @times all zero, if the recording does not tell. */
-bool analysis_mode_times(const struct analysis *analysis, struct mode_times *times);
+/* Fill in the two times and their margin, if the recording tells. */
+void analysis_divide_modes(struct analysis *analysis);
 
 #endif

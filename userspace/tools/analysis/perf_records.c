@@ -23,8 +23,9 @@ static void add_group_deltas(struct scan *scan, const struct perfdata_record *re
 	}
 	for (size_t i = 0; i < record->nr_values; i++) {
 		struct perfdata_value value = perfdata_record_value(record, i);
-		size_t event = value.id ? (size_t)perfdata_event_of(scan->reader, value.id) :
-					  record->event + i;
+		size_t event = value.id ?
+				       (size_t)perfdata_event_of(scan->analysis->reader, value.id) :
+				       record->event + i;
 		uint64_t id = value.id ?: record->id * MAX_COLUMNS + i, before;
 		int column;
 
@@ -72,8 +73,8 @@ static void handle_perf_throttle(struct scan *scan, const struct perfdata_record
 	if (since-- && !begins && since < scan->now) {
 		uint64_t duration = MIN(scan->now - since, LONGEST_TICK);
 
-		scan_add_slice(scan, &(struct slice){
-					     since, since + duration, { .throttled = duration } });
+		scan_add_slice(scan, since, since + duration,
+			       &(struct tally){ .throttled = duration });
 	}
 }
 
@@ -102,7 +103,10 @@ void scan_perf_end(struct scan *scan)
 	const struct columns *columns = &analysis->columns;
 
 	analysis->accuracy = ACCURACY_SAMPLED;
-	analysis->total = analysis->sampled;
+	analysis->complete = !analysis->info->damage[0];
+	analysis->has_deltas = columns->items[0].attr->sample_type & PERF_SAMPLE_READ;
+	analysis->counted_together = !analysis->throttles;
+	analysis->clock = analysis->info->clock == CLOCK_MONOTONIC_RAW ? "raw" : NULL;
 	/* From 6.1, perf ends with LOST_SAMPLES records that repeat the LOST ones. */
 	analysis->total.lost = MAX(analysis->total.lost, scan->dropped_samples);
 	/* A clock gives the time on CPU, unless it also ran in the idle thread. */

@@ -3,32 +3,33 @@
 #include "phases.h"
 
 #define MAX_WAITING 65536
-#define UNPLACED UINT64_MAX
 
-/* Give the next mark its @time on the recording's clock. */
+/* Give the next mark its @time on the recording's clock. The last phase has no end so far. */
 static void place(struct phases *phases, uint64_t time)
 {
-	struct slice *before = &phases->slices[phases->placed++];
+	struct slice phase = { .end = UINT64_MAX, .label = phases->marks[phases->placed++].label };
+	struct slice *before = &arrlast(phases->slices);
 
-	phases->early += time < phases->origin;
-	before->end = MAX(time - MIN(time, phases->origin), before->begin);
-	before[1].begin = before->end;
+	if (time < phases->origin) {
+		phases->early++;
+		before->label = phase.label;
+		return;
+	}
+	phase.begin = before->end = MAX(time - phases->origin, before->begin);
+	arrput(phases->slices, phase);
 }
 
 void phases_init(struct phases *phases, const struct mark *marks, uint64_t origin, bool cheap)
 {
-	*phases = (struct phases){ .marks = marks, .count = arrlenu(marks) + 1, .origin = origin };
-	phases->slices = xcalloc(phases->count, sizeof(*phases->slices));
-	for (size_t i = 0; i < phases->count; i++)
-		phases->slices[i].end = UNPLACED;
-	phases->cheap = cheap;
+	*phases = (struct phases){ .marks = marks, .origin = origin, .cheap = cheap };
+	arrput(phases->slices, (struct slice){ .end = UINT64_MAX });
 	while (!cheap && phases->placed < arrlenu(marks))
 		place(phases, marks[phases->placed].raw);
 }
 
 static void distribute(struct phases *phases, const struct slice *slice)
 {
-	size_t low = 0, high = phases->placed;
+	size_t low = 0, high = arrlenu(phases->slices) - 1;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -38,7 +39,7 @@ static void distribute(struct phases *phases, const struct slice *slice)
 		else
 			high = middle;
 	}
-	for (struct slice *phase = &phases->slices[MAX(low, phases->early)];; phase++) {
+	for (struct slice *phase = &phases->slices[low];; phase++) {
 		tally_add_part(&phase->tally, slice, phase->begin, phase->end);
 		if (phase->end >= slice->end)
 			break;
@@ -102,11 +103,7 @@ void phases_finish(struct phases *phases, uint64_t length)
 {
 	place_up_to(phases, &phases->pair, UINT64_MAX);
 	distribute_waiting(phases);
-	for (size_t i = 0; i < phases->count; i++) {
-		struct slice *slice = &phases->slices[i];
-
-		phases->late += slice->begin > length;
-		slice->begin = MIN(slice->begin, length);
-		slice->end = MIN(slice->end, length);
-	}
+	for (; arrlast(phases->slices).begin > length; phases->late++)
+		(void)arrpop(phases->slices);
+	arrlast(phases->slices).end = length;
 }

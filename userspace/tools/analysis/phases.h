@@ -9,11 +9,11 @@
 /* The parts that marks cut a recording into. */
 struct phases {
 	const struct mark *marks;
-	struct slice *slices; /* mark n begins slice n + 1 */
-	size_t count;	      /* of @slices; 0 without marks */
-	size_t early, late;   /* how many marks are before and after the recording */
-	uint64_t origin;      /* the recording's start, on its own clock */
-	size_t placed;	      /* how many marks have their time on that clock */
+	struct slice
+		*slices; /* in the end, only those that lie in the recording; NULL without marks */
+	size_t early, late; /* how many marks are before and after the recording */
+	uint64_t origin;    /* the recording's start, on its own clock */
+	size_t placed;	    /* how many marks have their time on that clock */
 	bool cheap; /* that is the cheap clock, so a mark can be placed only at the next pair */
 	struct pmcount_clocks pair; /* the latest reading of both clocks, or zeros */
 	struct slice *waiting;	    /* what came since @pair */

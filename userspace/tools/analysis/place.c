@@ -28,16 +28,17 @@ struct lane {
 	struct gap gaps[MAX_GAPS]; /* the free time before @busy_until, oldest first */
 };
 
-void scan_add_slice(struct scan *scan, const struct slice *slice)
+void scan_add_slice(struct scan *scan, uint64_t begin, uint64_t end, const struct tally *tally)
 {
+	struct slice slice = { begin, end, *tally, NULL };
 	struct analysis *analysis = scan->analysis;
 
-	tally_add(&analysis->sampled, &slice->tally);
-	timeline_add(&analysis->timeline, slice);
+	tally_add(&analysis->sampled, tally);
+	timeline_add(&analysis->timeline, &slice);
 	if (scan->chosen.fixed)
-		timeline_add(&scan->chosen, slice);
-	if (analysis->phases.count)
-		phases_add(&analysis->phases, slice);
+		timeline_add(&scan->chosen, &slice);
+	if (analysis->phases.slices)
+		phases_add(&analysis->phases, &slice);
 }
 
 /* NULL if the CPU is not known. */
@@ -62,13 +63,14 @@ static void add_gap(struct lane *lane, uint64_t begin, uint64_t end)
 	lane->gaps[lane->nr_gaps++] = (struct gap){ .begin = begin, .end = end };
 }
 
-/* Of @work, the first @left nanoseconds are not placed yet. Place the last @length of those at @to. */
-static void move_part(struct scan *scan, const struct slice *work, uint64_t *left, uint64_t length,
-		      struct slice to)
+/* Place the part of @work from @from to @to, of its own time, between @begin and @end. */
+static void move_part(struct scan *scan, const struct slice *work, uint64_t from, uint64_t to,
+		      uint64_t begin, uint64_t end)
 {
-	tally_add_part(&to.tally, work, *left - length, *left);
-	scan_add_slice(scan, &to);
-	*left -= length;
+	struct tally part = { 0 };
+
+	tally_add_part(&part, work, from, to);
+	scan_add_slice(scan, begin, end, &part);
 }
 
 static bool is_within_reach(const struct gap *gap, uint64_t since)
@@ -79,7 +81,7 @@ static bool is_within_reach(const struct gap *gap, uint64_t since)
 static void fill_gaps(struct scan *scan, struct lane *lane, uint64_t since,
 		      const struct slice *work)
 {
-	uint64_t left = work->end;
+	uint64_t left = work->end; /* so much of its start is not placed yet */
 
 	if (scan->now > lane->busy_until)
 		add_gap(lane, lane->busy_until, scan->now);
@@ -90,16 +92,15 @@ static void fill_gaps(struct scan *scan, struct lane *lane, uint64_t since,
 		uint64_t length = MIN(MIN(left, room), gap->end - gap->begin);
 
 		if (length)
-			move_part(scan, work, &left, length,
-				  (struct slice){ .begin = gap->end - length, .end = gap->end });
+			move_part(scan, work, left - length, left, gap->end - length, gap->end);
+		left -= length;
 		gap->end -= length;
 		gap->movable -= MIN(gap->movable, length);
 		lane->nr_gaps -= i == lane->nr_gaps && gap->end == gap->begin;
 	}
 	/* The rest ran on another CPU, or faster than has been seen so far. */
 	if (left)
-		move_part(scan, work, &left, left,
-			  (struct slice){ .begin = since, .end = scan->now });
+		move_part(scan, work, 0, left, since, scan->now);
 }
 
 void scan_place(struct scan *scan, uint32_t cpu, int use, uint64_t since, uint64_t busy,
@@ -110,13 +111,14 @@ void scan_place(struct scan *scan, uint32_t cpu, int use, uint64_t since, uint64
 
 	/* A record that came out of order has no place among the others. */
 	if (!lane || scan->now < lane->busy_until) {
-		scan_add_slice(scan, &(struct slice){ begin, scan->now, *tally });
+		scan_add_slice(scan, begin, scan->now, tally);
 		return;
 	}
 	if (begin < lane->busy_until) {
-		fill_gaps(scan, lane, MIN(since, begin), &(struct slice){ 0, busy, *tally });
+		fill_gaps(scan, lane, MIN(since, begin),
+			  &(struct slice){ .end = busy, .tally = *tally });
 	} else {
-		scan_add_slice(scan, &(struct slice){ begin, scan->now, *tally });
+		scan_add_slice(scan, begin, scan->now, tally);
 		if (begin - lane->busy_until > busy / JITTER)
 			add_gap(lane, lane->busy_until, begin);
 	}
@@ -127,10 +129,4 @@ void scan_place(struct scan *scan, uint32_t cpu, int use, uint64_t since, uint64
 		gap->reach = scan->now;
 	}
 	lane->busy_until = scan->now;
-}
-
-void scan_free_lanes(struct scan *scan)
-{
-	arrfree(scan->lanes);
-	idmap_free(&scan->lanes_by_key);
 }

@@ -5,14 +5,13 @@
 
 #include "scan.h"
 
-/* Put @slice on the timelines and between the marks. */
-void scan_add_slice(struct scan *scan, const struct slice *slice);
+/* Put a @tally that grew evenly from @begin to @end on the timelines and between the marks. */
+void scan_add_slice(struct scan *scan, uint64_t begin, uint64_t end, const struct tally *tally);
 /*
  * The same for a @tally that took @busy on @cpu, at some time from @since until now. It is kept from
  * overlapping others of the same @use: a sampling event's column, or MAX_COLUMNS for throttling.
  */
 void scan_place(struct scan *scan, uint32_t cpu, int use, uint64_t since, uint64_t busy,
 		const struct tally *tally);
-void scan_free_lanes(struct scan *scan);
 
 #endif

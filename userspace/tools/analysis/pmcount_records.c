@@ -14,7 +14,7 @@ static void place_throttled(struct scan *scan, uint32_t cpu, uint64_t busy)
 	if (!since-- || since >= scan->now)
 		return;
 	busy = MIN(busy, scan->now - since);
-	scan_add_throttled(scan, cpu, since, busy);
+	scan_place(scan, cpu, MAX_COLUMNS, since, busy, &(struct tally){ .throttled = busy });
 	idmap_set(&scan->throttled_so_far, cpu, idmap_value(&scan->throttled_so_far, cpu) + busy);
 }
 
@@ -63,7 +63,7 @@ static void handle_sample(struct scan *scan, const struct perfdata_record *recor
 		scan->stray_samples++;
 		return;
 	}
-	if (analysis_is_independent(scan->analysis)) {
+	if (scan->analysis->independent) {
 		add_independent(scan, record, column);
 		return;
 	}
@@ -74,79 +74,58 @@ static void handle_sample(struct scan *scan, const struct perfdata_record *recor
 		add_group(scan);
 }
 
-static void handle_start(struct scan *scan, const struct perfdata_record *record)
+static void handle_start(struct scan *scan, const struct perfdata_start *start)
 {
-	struct perfdata_start start;
-
-	if (scan->begun || !note_read(record, &start.note, sizeof(start)))
+	if (scan->begun)
 		return;
-	scan->analysis->start = start;
-	scan_begin(scan, start.note.time);
+	scan->analysis->start = *start;
+	scan->analysis->of_cpus = start->target == PERFDATA_TARGET_CPUS;
+	scan->analysis->independent = start->flags & PERFDATA_START_F_INDEPENDENT;
+	scan_begin(scan, start->note.time);
 }
 
-static void handle_clocks(struct scan *scan, const struct perfdata_record *record)
+static void handle_span(struct scan *scan, const struct perfdata_span *span)
 {
-	struct perfdata_clocks note;
+	uint64_t placed = idmap_set(&scan->throttled_so_far, span->cpu, 0);
+	uint64_t since = span->begin - MIN(span->begin, scan->analysis->origin);
+	uint64_t rest = span->duration - MIN(span->duration, placed);
 
-	if (note_read(record, &note.note, sizeof(note)))
-		phases_pair(&scan->analysis->phases,
-			    &(struct pmcount_clocks){ note.raw, note.cheap });
+	idmap_set(&scan->throttled_since, span->cpu, 0);
+	scan_place(scan, span->cpu, MAX_COLUMNS, since, rest, &(struct tally){ .throttled = rest });
 }
 
-static void handle_span(struct scan *scan, const struct perfdata_record *record)
-{
-	struct perfdata_span span;
-	uint64_t placed, rest;
-
-	if (!note_read(record, &span.note, sizeof(span)))
-		return;
-	idmap_set(&scan->throttled_since, span.cpu, 0);
-	placed = idmap_set(&scan->throttled_so_far, span.cpu, 0);
-	rest = span.duration - MIN(span.duration, placed);
-	scan_add_throttled(scan, span.cpu, span.begin - MIN(span.begin, scan->analysis->origin),
-			   rest);
-}
-
-static void handle_thread(struct scan *scan, const struct perfdata_record *record)
+static void handle_thread(struct scan *scan, const struct perfdata_thread *note,
+			  const struct perfdata_thread_value *values)
 {
 	struct analysis *analysis = scan->analysis;
 	struct tally rest = { 0 };
-	struct perfdata_thread note;
-	struct perfdata_thread_value values[MAX_COLUMNS];
 	struct aggregate *aggr;
 
-	if (!note_read(record, &note.note, sizeof(note)) ||
-	    !note_read_values(record, values, analysis->columns.count))
-		return;
-	aggregates_join_after_exec(&analysis->threads, note.tid, note.pid);
-	aggr = analysis_is_of_cpus(analysis) ? aggregates_get(&analysis->cpus, note.cpu) :
-					       aggregates_get(&analysis->threads, note.tid);
+	aggregates_join_after_exec(&analysis->threads, note->tid, note->pid);
+	aggr = analysis->of_cpus ? aggregates_get(&analysis->cpus, note->cpu) :
+				   aggregates_get(&analysis->threads, note->tid);
 	for (size_t i = 0; i < analysis->columns.count; i++) {
-		aggr->counts[i] = values[i].count;
+		aggr->tally.counts[i] = values[i].count;
 		rest.counts[i] = values[i].delta;
 	}
-	aggregate_set_name(aggr, note.comm);
-	aggr->pid = note.pid;
+	aggregate_set_name(aggr, note->comm);
+	aggr->pid = note->pid;
 	aggr->exact = true;
-	aggr->partial = note.flags & (PMCOUNT_RECORD_F_INVALID | PMCOUNT_RECORD_F_DETACHED);
-	aggr->ended = note.ended;
+	aggr->partial = note->flags & (PMCOUNT_RECORD_F_INVALID | PMCOUNT_RECORD_F_DETACHED);
+	aggr->ended = note->ended;
 	aggr->end = scan->now;
-	aggr->run_time = note.run_time;
-	aggr->wait_time = note.wait_time;
-	aggr->sleep_time = note.sleep_time;
-	scan_add_deltas(scan, aggr, note.cpu, 0, &rest);
+	aggr->run_time = note->run_time;
+	aggr->wait_time = note->wait_time;
+	aggr->sleep_time = note->sleep_time;
+	scan_add_deltas(scan, aggr, note->cpu, 0, &rest);
 }
 
-static void handle_totals(struct scan *scan, const struct perfdata_record *record)
+static void handle_totals(struct scan *scan, const struct perfdata_totals *totals,
+			  const struct perfdata_total *values)
 {
 	struct analysis *analysis = scan->analysis;
-	struct perfdata_totals totals;
-	struct perfdata_total values[MAX_COLUMNS];
 
-	if (!note_read(record, &totals.note, sizeof(totals)) ||
-	    !note_read_values(record, values, analysis->columns.count))
-		return;
-	analysis->totals = totals;
+	analysis->totals = *totals;
 	for (size_t i = 0; i < analysis->columns.count; i++) {
 		struct column *column = &analysis->columns.items[i];
 		uint64_t enabled = values[i].time_enabled, running = values[i].time_running;
@@ -161,21 +140,38 @@ static void handle_totals(struct scan *scan, const struct perfdata_record *recor
 
 static void handle_note(struct scan *scan, const struct perfdata_record *record)
 {
+	union {
+		struct perfdata_note note;
+		struct perfdata_start start;
+		struct perfdata_clocks clocks;
+		struct perfdata_span span;
+		struct perfdata_thread thread;
+		struct perfdata_totals totals;
+	} any;
+	union {
+		struct perfdata_thread_value thread[MAX_COLUMNS];
+		struct perfdata_total totals[MAX_COLUMNS];
+	} values;
+
+	if (!note_read(record, &any.note, sizeof(any)) ||
+	    !note_read_values(record, &values, scan->analysis->columns.count))
+		return;
 	switch (note_kind(record)) {
 	case PERFDATA_NOTE_START:
-		handle_start(scan, record);
+		handle_start(scan, &any.start);
 		break;
 	case PERFDATA_NOTE_CLOCKS:
-		handle_clocks(scan, record);
+		phases_pair(&scan->analysis->phases,
+			    &(struct pmcount_clocks){ any.clocks.raw, any.clocks.cheap });
 		break;
 	case PERFDATA_NOTE_SPAN:
-		handle_span(scan, record);
+		handle_span(scan, &any.span);
 		break;
 	case PERFDATA_NOTE_THREAD:
-		handle_thread(scan, record);
+		handle_thread(scan, &any.thread, values.thread);
 		break;
 	case PERFDATA_NOTE_TOTALS:
-		handle_totals(scan, record);
+		handle_totals(scan, &any.totals, values.totals);
 		break;
 	}
 }
@@ -205,13 +201,21 @@ void scan_pmcount_record(struct scan *scan, const struct perfdata_record *record
 
 void scan_pmcount_end(struct scan *scan)
 {
+	static const char *const clocks[] = { "raw", "cheap", "both", "mono" };
+	static const char *const policies[] = { "stretch", "freeze" };
 	const uint64_t too_low = PMCOUNT_TOTALS_F_INVALID | PMCOUNT_TOTALS_F_PARTIAL;
 	struct analysis *analysis = scan->analysis;
 	const struct perfdata_totals *totals = &analysis->totals;
+	const struct perfdata_start *start = &analysis->start;
 
+	analysis->complete = !analysis->info->damage[0] && totals->final;
+	analysis->has_deltas = !analysis->independent;
+	analysis->counted_together = !(totals->flags & PMCOUNT_TOTALS_F_INVALID);
+	analysis->clock = start->clock < ARRAY_SIZE(clocks) ? clocks[start->clock] : NULL;
+	analysis->policy = start->throttle < ARRAY_SIZE(policies) ? policies[start->throttle] :
+								    NULL;
 	analysis->accuracy = totals->final && !(totals->flags & too_low) ? ACCURACY_EXACT :
 									   ACCURACY_PARTIAL;
-	analysis->total = analysis->sampled;
 	/* Without the final totals, take whichever got further: the last ones or the samples. */
 	if (totals->final || scan->counted[0] > analysis->sampled.counts[0]) {
 		memcpy(analysis->total.counts, scan->counted, sizeof(scan->counted));
@@ -221,9 +225,9 @@ void scan_pmcount_end(struct scan *scan)
 	analysis->throttles = MAX(analysis->throttles, totals->throttles);
 	analysis->lost_records = MAX(analysis->lost_records, totals->lost_sideband) +
 				 totals->lost_records;
-	if (!totals->final || analysis_is_of_cpus(analysis))
+	if (!totals->final || analysis->of_cpus)
 		return;
 	analysis->run_time = totals->time_enabled;
-	if (!totals->lost_records && !(analysis->start.flags & PERFDATA_START_F_NO_THREAD_ENDS))
+	if (!totals->lost_records && !(start->flags & PERFDATA_START_F_NO_THREAD_ENDS))
 		aggregates_join_leaders_without_counts(&analysis->threads);
 }

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Adding a sample's counts to its thread, its CPU and its place in time. */
+/* Adding a sample's counts to its thread, its CPU, its cgroup and its place in time. */
+#include <limits.h>
+
 #include "place.h"
 #include "scan.h"
 
 /* Over a shorter time than this, the jitter of timestamps would distort the rate. */
 #define LEAST_TIME_FOR_RATE 10000
+/* Cgroups beyond this many share one entry, which has the id 0 and no path. */
+#define MAX_CGROUPS (1U << 18)
 
 void scan_begin(struct scan *scan, uint64_t origin)
 {
@@ -12,9 +16,9 @@ void scan_begin(struct scan *scan, uint64_t origin)
 
 	scan->begun = true;
 	analysis->origin = origin;
-	if (!scan->options->marks)
+	if (!scan->marks)
 		return;
-	phases_init(&analysis->phases, scan->options->marks, origin,
+	phases_init(&analysis->phases, scan->marks, origin,
 		    analysis->start.clock == PERFDATA_CLOCK_CHEAP);
 	/* Records without a time may have come already. They lie at the start. */
 	phases_add(&analysis->phases, &(struct slice){ .tally = analysis->sampled });
@@ -53,8 +57,8 @@ uint64_t scan_add_deltas(struct scan *scan, struct aggregate *aggr, uint32_t cpu
 	uint64_t busy;
 
 	/* A weight is no count since the sample before. It is unbiased only at its own instant. */
-	if (analysis_is_independent(scan->analysis)) {
-		scan_add_slice(scan, &(struct slice){ scan->now, scan->now, *tally });
+	if (scan->analysis->independent) {
+		scan_add_slice(scan, scan->now, scan->now, tally);
 		return 0;
 	}
 	busy = busy_time(scan, tally, scan->now - MIN(since, scan->now));
@@ -63,11 +67,16 @@ uint64_t scan_add_deltas(struct scan *scan, struct aggregate *aggr, uint32_t cpu
 	return busy;
 }
 
+static struct aggregate *get_cgroup(struct aggregates *cgroups, uint64_t id)
+{
+	bool fits = arrlenu(cgroups->items) < MAX_CGROUPS || aggregates_find(cgroups, id);
+
+	return aggregates_get(cgroups, fits ? id : 0);
+}
+
 static void credit(struct aggregate *aggr, const struct tally *tally)
 {
-	for (size_t i = 0; i < MAX_COLUMNS; i++)
-		aggr->counts[i] += tally->counts[i];
-	aggr->samples++;
+	tally_add(&aggr->tally, tally);
 	aggr->exact = false; /* until its next note, if it had one at a pause */
 }
 
@@ -90,8 +99,8 @@ uint64_t scan_add_sample(struct scan *scan, const struct perfdata_record *record
 		aggregate_set_name(aggr, "(idle)");
 	credit(aggr, tally);
 	if (record->cgroup)
-		scan_add_to_cgroup(scan, record->cgroup, tally);
-	if (analysis_is_of_cpus(analysis)) {
+		credit(get_cgroup(&analysis->cgroups, record->cgroup), tally);
+	if (analysis->of_cpus) {
 		aggr = aggregates_get(&analysis->cpus, record->cpu);
 		credit(aggr, tally);
 	}
@@ -103,13 +112,7 @@ void scan_add_lost(struct scan *scan, const struct perfdata_record *record)
 {
 	uint64_t since = MIN(idmap_value(&scan->sampled_at, record->cpu), scan->now);
 
-	scan_add_slice(scan, &(struct slice){ since, scan->now, { .lost = record->lost } });
-}
-
-void scan_add_throttled(struct scan *scan, uint32_t cpu, uint64_t since, uint64_t duration)
-{
-	scan_place(scan, cpu, MAX_COLUMNS, since, duration,
-		   &(struct tally){ .throttled = duration });
+	scan_add_slice(scan, since, scan->now, &(struct tally){ .lost = record->lost });
 }
 
 void scan_name_thread(struct scan *scan, const struct perfdata_record *record)
@@ -128,4 +131,15 @@ void scan_name_thread(struct scan *scan, const struct perfdata_record *record)
 	parent = aggregates_find(threads, record->parent_tid);
 	if (parent && parent != thread && !thread->name[0])
 		aggregate_set_name(thread, parent->name);
+}
+
+void scan_name_cgroup(struct scan *scan, const struct perfdata_record *record)
+{
+	struct cursor body = record->body;
+	struct aggregate *cgroup = get_cgroup(&scan->analysis->cgroups, cursor_u64(&body));
+	char path[PATH_MAX];
+
+	cursor_text(body, path, sizeof(path));
+	if (cgroup->id && !cgroup->path)
+		cgroup->path = make_printable(xstrdup(path));
 }

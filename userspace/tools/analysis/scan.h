@@ -7,17 +7,15 @@
 
 struct scan {
 	struct analysis *analysis;
-	struct perfdata_reader *reader;
-	const struct analysis_options *options;
+	const struct mark *marks;     /* or NULL */
 	bool begun;		      /* the origin is known */
 	uint64_t now;		      /* the present record's time */
-	struct timeline chosen;	      /* intervals of the width in @options, if it has one */
+	struct timeline chosen;	      /* intervals of the width that was asked for, if one was */
 	double rate[MAX_COLUMNS];     /* the most that each column has counted in a nanosecond */
 	struct idmap throttled_since; /* by CPU, or for perf by event: the time, plus 1 */
 	struct idmap sampled_at;      /* by CPU */
 	struct lane *lanes;	      /* the time that each CPU still has free */
 	struct idmap lanes_by_key;
-	struct idmap cgroups;	/* from their ids to their indexes */
 	uint64_t stray_samples; /* those that belong to no event */
 
 	/* For pmcount's recordings. */
@@ -41,9 +39,8 @@ uint64_t scan_add_sample(struct scan *scan, const struct perfdata_record *record
 			 struct tally *tally);
 /* A LOST record, which covers the time since its CPU's last sample. */
 void scan_add_lost(struct scan *scan, const struct perfdata_record *record);
-/* @cpu was throttled for @duration, at some time from @since until now. */
-void scan_add_throttled(struct scan *scan, uint32_t cpu, uint64_t since, uint64_t duration);
 /* COMM and FORK. */
 void scan_name_thread(struct scan *scan, const struct perfdata_record *record);
+void scan_name_cgroup(struct scan *scan, const struct perfdata_record *record);
 
 #endif

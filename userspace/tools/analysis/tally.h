@@ -20,6 +20,7 @@ struct tally {
 struct slice {
 	uint64_t begin, end;
 	struct tally tally;
+	const char *label; /* of the mark that a phase begins with; otherwise NULL */
 };
 
 /* @fraction of @whole, and never more than all. */

@@ -2,19 +2,9 @@
 /* Dividing counts among intervals. */
 #include "timeline.h"
 
-#define NR_BUCKETS 4000
-#define FIRST_WIDTH 1000
+#define MAX_BUCKETS 4000
+#define MAX_FIXED_BUCKETS 100000
 #define WIDENING 10
-
-void timeline_init(struct timeline *timeline, uint64_t width)
-{
-	*timeline = (struct timeline){
-		.width = width ?: FIRST_WIDTH,
-		.fixed = width,
-		.buckets = xcalloc(NR_BUCKETS, sizeof(*timeline->buckets)),
-		.capacity = NR_BUCKETS,
-	};
-}
 
 static uint64_t index_of(const struct timeline *timeline, uint64_t time)
 {
@@ -23,36 +13,22 @@ static uint64_t index_of(const struct timeline *timeline, uint64_t time)
 
 static void widen(struct timeline *timeline)
 {
-	size_t last = index_of(timeline, timeline->latest);
-
-	for (size_t i = 1; i <= last; i++) {
+	for (size_t i = 1; i < arrlenu(timeline->buckets); i++) {
 		tally_add(&timeline->buckets[i / WIDENING], &timeline->buckets[i]);
 		timeline->buckets[i] = (struct tally){ 0 };
 	}
 	timeline->width *= WIDENING;
 }
 
-static void lengthen(struct timeline *timeline)
-{
-	size_t old = timeline->capacity, size = sizeof(*timeline->buckets);
-
-	if (old == TIMELINE_MAX_FIXED)
-		die("the recording is more than %d intervals long: give a larger -I",
-		    TIMELINE_MAX_FIXED);
-	timeline->capacity = MIN(2 * old, TIMELINE_MAX_FIXED);
-	timeline->buckets = xreallocarray(timeline->buckets, timeline->capacity, size);
-	memset(timeline->buckets + old, 0, (timeline->capacity - old) * size);
-}
-
 static void reach(struct timeline *timeline, uint64_t time)
 {
-	while (index_of(timeline, time) >= timeline->capacity) {
-		if (timeline->fixed)
-			lengthen(timeline);
-		else
-			widen(timeline);
-	}
-	timeline->latest = MAX(timeline->latest, time);
+	while (!timeline->fixed && index_of(timeline, time) >= MAX_BUCKETS)
+		widen(timeline);
+	if (index_of(timeline, time) >= MAX_FIXED_BUCKETS)
+		die("the recording is more than %d intervals long: give a larger -I",
+		    MAX_FIXED_BUCKETS);
+	while (arrlenu(timeline->buckets) <= index_of(timeline, time))
+		arrput(timeline->buckets, (struct tally){ 0 });
 }
 
 void timeline_add(struct timeline *timeline, const struct slice *slice)

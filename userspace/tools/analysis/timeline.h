@@ -5,19 +5,15 @@
 
 #include "tally.h"
 
-#define TIMELINE_MAX_FIXED 100000
+#define TIMELINE_FIRST_WIDTH 1000
 
 /* Equal buckets of time, for a recording whose length is not known beforehand. */
 struct timeline {
-	uint64_t width; /* unless @fixed, it grows tenfold whenever the buckets run out */
+	uint64_t width; /* unless @fixed, it grows tenfold as needed to keep memory constant */
 	bool fixed;
 	struct tally *buckets; /* the nth covers (n * @width, (n + 1) * @width] */
-	size_t capacity;
-	uint64_t latest; /* the buckets after this time are empty */
 };
 
-/* A @width of 0 adapts, in constant memory. */
-void timeline_init(struct timeline *timeline, uint64_t width);
 void timeline_add(struct timeline *timeline, const struct slice *slice);
 /* Cut the first @length into at most @limit slices of a round width, or of the fixed width. */
 struct slice *timeline_slices(struct timeline *timeline, uint64_t length, size_t limit);

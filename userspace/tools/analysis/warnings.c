@@ -96,19 +96,17 @@ static void warn_of_samples(struct analysis *analysis)
 	double total = (double)analysis->total.counts[0];
 	double sampled = (double)analysis->sampled.counts[0];
 	bool frozen = analysis->start.throttle == PMCOUNT_THROTTLE_FREEZE && analysis->throttles;
-	bool deltas = analysis_has_deltas(analysis);
 
-	if (deltas && sampled < GOOD_COVERAGE * total)
+	if (analysis->has_deltas && sampled < GOOD_COVERAGE * total)
 		warn(analysis, "intervals and marks hold only %.1f%% of the count%s",
 		     100 * sampled / total,
 		     frozen ? ", since --throttle freeze leaves out the throttled time" : "");
 	else if (frozen && !analysis->totals.final)
 		warn(analysis, "under --throttle freeze, counts leave out the throttled time");
-	if (analysis_is_of_cpus(analysis) && deltas)
+	if (analysis->of_cpus && analysis->has_deltas)
 		warn(analysis,
 		     "CPUs were counted, so a thread gets all that its CPU counted between two samples");
-	if (!analysis_is_of_cpus(analysis) &&
-	    (analysis->start.flags & PERFDATA_START_F_NO_THREAD_ENDS))
+	if (!analysis->of_cpus && (analysis->start.flags & PERFDATA_START_F_NO_THREAD_ENDS))
 		warn(analysis,
 		     "threads' ends were not recorded, so those that ended have only their samples");
 	if (analysis->start.flags & PERFDATA_START_F_WINDOWS)
@@ -121,7 +119,7 @@ static void warn_of_samples(struct analysis *analysis)
 
 static void warn_of_losses(struct analysis *analysis)
 {
-	bool covered = analysis->by_pmcount && analysis_has_deltas(analysis) &&
+	bool covered = analysis->by_pmcount && analysis->has_deltas &&
 		       analysis->start.throttle == PMCOUNT_THROTTLE_STRETCH;
 
 	if (analysis->total.lost)
@@ -150,5 +148,5 @@ void scan_collect_warnings(const struct scan *scan)
 	warn_of_losses(analysis);
 	if (phases->early || phases->late)
 		warn(analysis, "of %zu marks, %zu lie before the recording and %zu after it",
-		     phases->count - 1, phases->early, phases->late);
+		     arrlenu(phases->marks), phases->early, phases->late);
 }

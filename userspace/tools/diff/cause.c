@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Choosing the largest cause of a difference, and putting it in words. */
 #include "cause.h"
-#include "util/numbers.h"
 
 /* Runs of one program differ by about this share, so a smaller change is not called a cause. */
 #define NOISE 0.02
@@ -29,14 +28,11 @@ static double time_change(const struct comparison *comparison, enum time_kind ki
 	return comparison->times[kind].known ? change_of(comparison->times[kind].values) : 0;
 }
 
-static double larger_time(const struct comparison *comparison, enum time_kind kind)
-{
-	return (double)MAX(comparison->times[kind].values[A], comparison->times[kind].values[B]);
-}
-
 static bool stands_out(const struct comparison *comparison, double change, enum time_kind kind)
 {
-	return fabs(change) >= fmax(LEAST_TIME, NOISE * larger_time(comparison, kind));
+	const uint64_t *times = comparison->times[kind].values;
+
+	return fabs(change) >= fmax(LEAST_TIME, NOISE * (double)MAX(times[A], times[B]));
 }
 
 /*
@@ -67,13 +63,6 @@ static void add_amount(struct amounts *amounts, int run, uint64_t count, double 
 	amounts->margin = hypot(amounts->margin, MARGIN_IN_ERRORS * error);
 }
 
-/* Add a @count of @column that is a sum of some of the samples. */
-static void add_estimate(struct amounts *amounts, int run, const struct analysis *analysis,
-			 int column, uint64_t count)
-{
-	add_amount(amounts, run, count, analysis_error(analysis, column, count));
-}
-
 /* For @thread, or with NULL for all. */
 static struct amounts amounts_of(const struct comparison *comparison,
 				 const struct event_pair *event, const struct thread_pair *thread)
@@ -92,14 +81,15 @@ static struct amounts amounts_of(const struct comparison *comparison,
 			const struct analysis *analysis = comparison->runs[run];
 			const struct aggregate *own = thread ? thread->threads[run] : NULL;
 			int column = part->columns[run];
+			uint64_t count = own ? own->tally.counts[column] : 0;
 
 			if (!thread)
-				add_amount(&amounts, run, analysis->total.counts[column],
+				add_amount(&amounts, run, part->totals[run],
 					   analysis_total_error(analysis, column));
-			else if (own && own->exact)
-				add_amount(&amounts, run, own->counts[column], 0);
 			else if (own)
-				add_estimate(&amounts, run, analysis, column, own->counts[column]);
+				add_amount(&amounts, run, count,
+					   own->exact ? 0 :
+							analysis_error(analysis, column, count));
 		}
 	}
 	return amounts;
@@ -126,7 +116,6 @@ static double event_change(const struct comparison *comparison, const struct eve
 static void say_event(struct comparison *comparison, const struct event_pair *event)
 {
 	struct amounts totals = amounts_of(comparison, event, NULL);
-	bool exact = comparison_is_exact(comparison);
 	const char *text = totals.summed ? strchr(event->name, '/') + 1 : event->name;
 	double change = sure_change(totals), before = (double)totals.counts[A];
 	const char *direction = change > 0 ? "more" : "fewer";
@@ -135,15 +124,15 @@ static void say_event(struct comparison *comparison, const struct event_pair *ev
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(text, totals.summed ? "/," : ""), text);
 	begin_clause(comparison);
 	if (change == 0) {
-		say(comparison, "%s %s", exact ? "same" : "no clear change in", name);
+		say(comparison, "%s %s", comparison->exact ? "same" : "no clear change in", name);
 		return;
 	}
-	say(comparison, "%s", exact ? "" : "about ");
+	say(comparison, "%s", comparison->exact ? "" : "about ");
 	if (before == 0)
 		say(comparison, "%s more %s", format_count(totals.counts[B]).text, name);
 	else if (change >= before)
 		say(comparison, "%.1f times the %s", 1 + change / before, name);
-	else if (exact)
+	else if (comparison->exact)
 		say(comparison, "%s %s %s", format_change(totals.counts).text, direction, name);
 	else
 		say(comparison, "%.0f%% %s %s", 100 * fabs(change) / before, direction, name);
@@ -156,37 +145,28 @@ static void say_time(struct comparison *comparison, double change, const char *w
 	    change > 0 ? "more" : "less", what);
 }
 
-/* In @event, or with NULL in what the threads are ranked by. */
-static struct amounts thread_amounts(const struct comparison *comparison,
-				     const struct thread_pair *thread,
-				     const struct event_pair *event)
-{
-	struct amounts times = { 0 };
-
-	if (event || !comparison->by_run_time)
-		return amounts_of(comparison, event ?: comparison->events, thread);
-	for (int run = A; run <= B; run++)
-		times.counts[run] = thread->threads[run] ? thread->threads[run]->run_time : 0;
-	return times;
-}
-
-/* Name the thread that holds most of a @change, if there is a choice of threads. */
+/*
+ * Name the thread that holds most of a @change, if there is a choice of threads. The change is in
+ * @event, or with NULL in what the threads are ranked by.
+ */
 static void say_top_thread(struct comparison *comparison, const struct event_pair *event,
 			   double change)
 {
 	const struct thread_pair *top = NULL;
 	double all = 0, most = 0;
 
-	for (size_t i = 0; i < comparison->nr_threads; i++) {
-		struct amounts own = thread_amounts(comparison, &comparison->threads[i], event);
+	array_for_each(thread, comparison->threads) {
+		struct amounts own = { .counts = { thread->values[A], thread->values[B] } };
 
+		if (event || !comparison->by_run_time)
+			own = amounts_of(comparison, event ?: comparison->events, thread);
 		all += fabs(change_of(own.counts));
 		if (fabs(sure_change(own)) > fabs(most)) {
-			top = &comparison->threads[i];
+			top = thread;
 			most = sure_change(own);
 		}
 	}
-	if (!top || comparison->nr_threads < 2 || most * change <= 0 ||
+	if (!top || arrlenu(comparison->threads) < 2 || most * change <= 0 ||
 	    fabs(most) < TOP_THREAD_SHARE * all)
 		return;
 	comparison->top_thread = top;
@@ -213,16 +193,6 @@ struct candidate {
 	double change;
 	const char *words;
 };
-
-static void say_candidate(struct comparison *comparison, const struct candidate *candidate)
-{
-	say_time(comparison, candidate->change, candidate->words);
-	if (comparison->cause != CAUSE_NONE)
-		return;
-	comparison->cause = candidate->cause;
-	if (candidate->cause != CAUSE_OFF_CPU)
-		say_top_thread(comparison, NULL, candidate->change);
-}
 
 /* The change in a @kind of time on CPU; 0 unless it stands out and exceeds @margin. */
 static double cpu_change(const struct comparison *comparison, enum time_kind kind, double margin)
@@ -254,7 +224,10 @@ static void explain_by_time(struct comparison *comparison)
 			top = fabs(candidates[i].change) > fabs(top->change) ? &candidates[i] : top;
 		if (fabs(top->change) <= least)
 			return;
-		say_candidate(comparison, top);
+		say_time(comparison, top->change, top->words);
+		if (comparison->cause == CAUSE_NONE && top->cause != CAUSE_OFF_CPU)
+			say_top_thread(comparison, NULL, top->change);
+		comparison->cause = comparison->cause ?: top->cause;
 		least = fmax(least, fabs(top->change) / 3);
 		top->change = 0;
 	}
@@ -262,17 +235,14 @@ static void explain_by_time(struct comparison *comparison)
 
 static void say_mode(struct comparison *comparison, const struct event_pair *event)
 {
-	struct amounts user = { 0 }, kernel = { 0 };
+	struct amounts kernel = { 0 };
 
-	for (int run = A; run <= B; run++) {
-		const struct analysis *analysis = comparison->runs[run];
-		int column = event->columns[run];
-
-		add_estimate(&user, run, analysis, column, analysis->user[column]);
-		add_estimate(&kernel, run, analysis, column, analysis->kernel[column]);
-	}
+	for (int run = A; run <= B; run++)
+		add_amount(&kernel, run, event->kernel[run],
+			   analysis_error(comparison->runs[run], event->columns[run],
+					  event->kernel[run]));
 	if (event->by_mode && sure_change(kernel) * event_change(comparison, event) > 0 &&
-	    fabs(sure_change(kernel)) > fabs(change_of(user.counts)))
+	    fabs(sure_change(kernel)) > fabs(change_of(event->user)))
 		say(comparison, ", mostly in the kernel");
 }
 
@@ -305,7 +275,7 @@ static bool lacks_counts(const struct analysis *analysis)
 {
 	if (analysis->by_pmcount)
 		return analysis->accuracy == ACCURACY_PARTIAL;
-	return !analysis_is_complete(analysis) || analysis->throttles ||
+	return !analysis->complete || analysis->throttles ||
 	       (double)analysis->total.lost > NOISE * (double)analysis->total.samples;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pairing the times, events, threads and record types of two recordings. */
-#include "analysis/modes.h"
 #include "compare.h"
 
 double change_of(const uint64_t values[2])
@@ -23,29 +22,12 @@ struct formatted format_change(const uint64_t values[2])
 	return number;
 }
 
-void event_totals(const struct comparison *comparison, const struct event_pair *event,
-		  uint64_t totals[2])
-{
-	for (int run = A; run <= B; run++) {
-		int column = event->columns[run];
-
-		totals[run] = column < 0 ? 0 : comparison->runs[run]->total.counts[column];
-	}
-}
-
-uint64_t thread_count(const struct thread_pair *thread, const struct event_pair *event, int run)
-{
-	if (!thread->threads[run] || event->columns[run] < 0)
-		return 0;
-	return thread->threads[run]->counts[event->columns[run]];
-}
-
 static bool sum_off_cpu(const struct aggregates *threads, uint64_t *sum)
 {
-	for (size_t i = 0; i < arrlenu(threads->items); i++) {
-		if (!threads->items[i].exact)
+	array_for_each(thread, threads->items) {
+		if (!thread->exact)
 			return false;
-		*sum += aggregate_off_cpu(&threads->items[i]);
+		*sum += aggregate_off_cpu(thread);
 	}
 	return arrlenu(threads->items);
 }
@@ -58,16 +40,15 @@ static void pair_times(struct comparison *comparison)
 		times[kind].known = true;
 	for (int run = A; run <= B; run++) {
 		const struct analysis *analysis = comparison->runs[run];
-		struct mode_times modes;
 
 		times[TIME_ELAPSED].values[run] = analysis->length;
 		times[TIME_ELAPSED].known &= analysis->length > 0;
 		times[TIME_ON_CPU].values[run] = analysis->run_time;
 		times[TIME_ON_CPU].known &= analysis->run_time > 0;
-		times[TIME_USER].known &= analysis_mode_times(analysis, &modes);
-		times[TIME_USER].values[run] = modes.user;
-		times[TIME_KERNEL].values[run] = modes.kernel;
-		comparison->mode_margin = hypot(comparison->mode_margin, modes.margin);
+		times[TIME_USER].known &= analysis->user_time || analysis->kernel_time;
+		times[TIME_USER].values[run] = analysis->user_time;
+		times[TIME_KERNEL].values[run] = analysis->kernel_time;
+		comparison->mode_margin = hypot(comparison->mode_margin, analysis->mode_margin);
 		times[TIME_OFF_CPU].known &= sum_off_cpu(&analysis->threads,
 							 &times[TIME_OFF_CPU].values[run]);
 	}
@@ -75,163 +56,148 @@ static void pair_times(struct comparison *comparison)
 	comparison->by_run_time = times[TIME_OFF_CPU].known;
 }
 
+static void add_event_pair(struct comparison *comparison, int in_a, int in_b)
+{
+	struct event_pair *pair = &comparison->events[comparison->nr_events++];
+
+	*pair = (struct event_pair){ .columns = { in_a, in_b }, .by_mode = in_a >= 0 && in_b >= 0 };
+	for (int run = A; run <= B; run++) {
+		const struct analysis *analysis = comparison->runs[run];
+		int column = pair->columns[run];
+
+		if (column < 0)
+			continue;
+		pair->name = pair->name ?: analysis->columns.items[column].name;
+		pair->by_mode &= analysis->columns.items[column].by_mode;
+		pair->totals[run] = analysis->total.counts[column];
+		pair->user[run] = analysis->user[column];
+		pair->kernel[run] = analysis->kernel[column];
+	}
+}
+
 static void pair_events(struct comparison *comparison)
 {
 	const struct columns *a = &comparison->runs[A]->columns, *b = &comparison->runs[B]->columns;
 	bool paired[2][MAX_COLUMNS] = { { false } };
-	struct event_pair *next = comparison->events;
 
 	for (int i = 0; i < (int)a->count; i++) {
 		for (int k = 0; k < (int)b->count && !paired[A][i]; k++) {
 			if (paired[B][k] ||
 			    !events_match(column_event(&a->items[i]), column_event(&b->items[k])))
 				continue;
-			*next++ = (struct event_pair){ a->items[i].name,
-						       { i, k },
-						       a->items[i].by_mode && b->items[k].by_mode };
-			paired[A][i] = true;
-			paired[B][k] = true;
+			add_event_pair(comparison, i, k);
+			paired[A][i] = paired[B][k] = true;
 		}
 	}
-	comparison->nr_shared = next - comparison->events;
-	for (int i = 0; i < (int)a->count; i++) {
-		if (!paired[A][i])
-			*next++ = (struct event_pair){ a->items[i].name, { i, -1 }, false };
+	comparison->nr_shared = comparison->nr_events;
+	for (int run = A; run <= B; run++) {
+		for (int i = 0; i < (int)comparison->runs[run]->columns.count; i++) {
+			if (!paired[run][i])
+				add_event_pair(comparison, run == A ? i : -1, run == B ? i : -1);
+		}
 	}
-	for (int i = 0; i < (int)b->count; i++) {
-		if (!paired[B][i])
-			*next++ = (struct event_pair){ b->items[i].name, { -1, i }, false };
-	}
-	comparison->nr_events = next - comparison->events;
 }
 
 static int by_name_and_birth(const void *left, const void *right)
 {
-	const struct aggregate *a = *(const struct aggregate *const *)left;
-	const struct aggregate *b = *(const struct aggregate *const *)right;
+	const struct aggregate *a = left, *b = right;
 
 	return strcmp(a->name, b->name) ?: COMPARE(a->begin, b->begin) ?: COMPARE(a->id, b->id);
-}
-
-/* The list ends with NULL. */
-static const struct aggregate **sort_threads(const struct aggregates *threads)
-{
-	const struct aggregate **list = xcalloc(arrlenu(threads->items) + 1, sizeof(void *));
-
-	for (size_t i = 0; i < arrlenu(threads->items); i++)
-		list[i] = &threads->items[i];
-	qsort(list, arrlenu(threads->items), sizeof(void *), by_name_and_birth);
-	return list;
 }
 
 static void add_thread_pair(struct comparison *comparison, const struct aggregate *a,
 			    const struct aggregate *b)
 {
-	struct thread_pair *pair = &comparison->threads[comparison->nr_threads++];
-	uint64_t values[2] = { 0 };
+	struct thread_pair pair = { .name = a ? a->name : b->name, .threads = { a, b } };
+	struct thread_pair *before = comparison->threads ? &arrlast(comparison->threads) : NULL;
 
-	*pair = (struct thread_pair){ a ? a->name : b->name, 0, { a, b }, 0 };
-	if (pair > comparison->threads && !strcmp(pair[-1].name, pair->name)) {
-		pair[-1].ordinal += !pair[-1].ordinal;
-		pair->ordinal = pair[-1].ordinal + 1;
+	if (before && !strcmp(before->name, pair.name)) {
+		before->ordinal += !before->ordinal;
+		pair.ordinal = before->ordinal + 1;
 	}
 	for (int run = A; run <= B; run++) {
-		if (comparison->by_run_time && pair->threads[run])
-			values[run] = pair->threads[run]->run_time;
-		else if (comparison->nr_shared)
-			values[run] = thread_count(pair, &comparison->events[0], run);
+		const struct aggregate *thread = pair.threads[run];
+
+		if (thread && comparison->by_run_time) {
+			pair.values[run] = thread->run_time;
+			pair.off_cpu[run] = aggregate_off_cpu(thread);
+		} else if (thread && comparison->nr_shared) {
+			pair.values[run] = thread->tally.counts[comparison->events->columns[run]];
+		}
 	}
-	pair->change = change_of(values);
+	arrput(comparison->threads, pair);
+}
+
+static int larger_change_first(const uint64_t a[2], const uint64_t b[2])
+{
+	return COMPARE(fabs(change_of(b)), fabs(change_of(a)));
 }
 
 static int by_thread_change(const void *left, const void *right)
 {
 	const struct thread_pair *a = left, *b = right;
 
-	if (fabs(a->change) != fabs(b->change))
-		return fabs(a->change) < fabs(b->change) ? 1 : -1;
-	return strcmp(a->name, b->name) ?: COMPARE(a->ordinal, b->ordinal);
+	return larger_change_first(a->values, b->values) ?:
+		       strcmp(a->name, b->name)		 ?:
+							   COMPARE(a->ordinal, b->ordinal);
 }
 
-static void pair_threads(struct comparison *comparison)
+static void pair_threads(struct comparison *comparison, struct aggregate *a, struct aggregate *b)
 {
-	const struct aggregates *in_a = &comparison->runs[A]->threads;
-	const struct aggregates *in_b = &comparison->runs[B]->threads;
-	const struct aggregate **a = sort_threads(in_a), **b = sort_threads(in_b);
+	array_sort(a, by_name_and_birth);
+	array_sort(b, by_name_and_birth);
+	for (size_t i = 0, k = 0; i < arrlenu(a) || k < arrlenu(b);) {
+		int order = i == arrlenu(a) ? 1 :
+			    k == arrlenu(b) ? -1 :
+					      strcmp(a[i].name, b[k].name);
 
-	comparison->threads = xcalloc(arrlenu(in_a->items) + arrlenu(in_b->items),
-				      sizeof(*comparison->threads));
-	for (size_t i = 0, k = 0; a[i] || b[k];) {
-		int order = !a[i] ? 1 : !b[k] ? -1 : strcmp(a[i]->name, b[k]->name);
-
-		add_thread_pair(comparison, order <= 0 ? a[i] : NULL, order >= 0 ? b[k] : NULL);
+		add_thread_pair(comparison, order <= 0 ? &a[i] : NULL, order >= 0 ? &b[k] : NULL);
 		i += order <= 0;
 		k += order >= 0;
 	}
-	qsort(comparison->threads, comparison->nr_threads, sizeof(*comparison->threads),
-	      by_thread_change);
-	free(a);
-	free(b);
-}
-
-static double size_change(const struct size_pair *pair)
-{
-	return fabs(change_of((uint64_t[]){ pair->rows[A].bytes, pair->rows[B].bytes }));
+	array_sort(comparison->threads, by_thread_change);
 }
 
 static int by_size_change(const void *left, const void *right)
 {
 	const struct size_pair *a = left, *b = right;
 
-	return COMPARE(size_change(b), size_change(a)) ?: strcmp(a->rows[A].name, b->rows[A].name);
+	return larger_change_first(a->bytes, b->bytes) ?: strcmp(a->name, b->name);
 }
 
-static struct size_pair *size_pair_named(struct comparison *comparison, const struct size_row *row)
+static void add_size(struct comparison *comparison, int run, const struct type_size *size)
 {
-	struct size_pair *pair = comparison->sizes;
+	size_t i = 0;
 
-	for (; pair < comparison->sizes + comparison->nr_sizes; pair++) {
-		if (!strcmp(pair->rows[A].name, row->name))
-			return pair;
-	}
-	memcpy(pair->rows[A].name, row->name, sizeof(row->name));
-	comparison->nr_sizes++;
-	return pair;
+	while (i < arrlenu(comparison->sizes) && strcmp(comparison->sizes[i].name, size->name) != 0)
+		i++;
+	if (i == arrlenu(comparison->sizes))
+		arrput(comparison->sizes, (struct size_pair){ .name = size->name });
+	comparison->sizes[i].records[run] = size->records;
+	comparison->sizes[i].bytes[run] = size->bytes;
 }
 
-static void pair_sizes(struct comparison *comparison)
-{
-	for (int run = A; run <= B; run++) {
-		struct size_row rows[MAX_SIZE_ROWS];
-		size_t count = analysis_sizes(comparison->runs[run], rows);
-
-		for (size_t i = 0; i < count; i++)
-			size_pair_named(comparison, &rows[i])->rows[run] = rows[i];
-	}
-	qsort(comparison->sizes, comparison->nr_sizes, sizeof(*comparison->sizes), by_size_change);
-}
-
-struct comparison *comparison_new(const struct analysis *a, const struct analysis *b)
+struct comparison *comparison_new(struct analysis *a, struct analysis *b)
 {
 	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
 
 	comparison->runs[A] = a;
 	comparison->runs[B] = b;
+	comparison->exact = a->accuracy == ACCURACY_EXACT && b->accuracy == ACCURACY_EXACT;
 	pair_times(comparison);
 	pair_events(comparison);
-	pair_threads(comparison);
-	pair_sizes(comparison);
+	pair_threads(comparison, a->threads.items, b->threads.items);
+	for (int run = A; run <= B; run++) {
+		array_for_each(size, comparison->runs[run]->sizes)
+			add_size(comparison, run, size);
+	}
+	array_sort(comparison->sizes, by_size_change);
 	return comparison;
 }
 
 void comparison_free(struct comparison *comparison)
 {
-	free(comparison->threads);
+	arrfree(comparison->threads);
+	arrfree(comparison->sizes);
 	free(comparison);
-}
-
-bool comparison_is_exact(const struct comparison *comparison)
-{
-	return comparison->runs[A]->accuracy == ACCURACY_EXACT &&
-	       comparison->runs[B]->accuracy == ACCURACY_EXACT;
 }

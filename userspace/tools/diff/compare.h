@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_DIFF_COMPARE_H
 #define PMCOUNT_DIFF_COMPARE_H
 
-#include "analysis/rows.h"
+#include "analysis/analysis.h"
 #include "util/numbers.h"
 
 enum {
@@ -39,6 +39,7 @@ struct event_pair {
 	const char *name;
 	int columns[2]; /* -1 in a recording that lacks the event */
 	bool by_mode;	/* in both */
+	uint64_t totals[2], user[2], kernel[2];
 };
 
 /* The threads that have the same name, and the same place in the order of births. */
@@ -46,42 +47,37 @@ struct thread_pair {
 	const char *name;
 	size_t ordinal; /* that place, from 1; 0 if neither run has another of that name */
 	const struct aggregate *threads[2]; /* NULL in a run that has none */
-	double change; /* B less A, in time on CPU or else in the first shared event */
+	uint64_t values[2]; /* its time on CPU, or else its count of the first shared event */
+	uint64_t off_cpu[2];
 };
 
 struct size_pair {
-	struct size_row rows[2];
+	const char *name;
+	uint64_t records[2], bytes[2];
 };
 
 struct comparison {
 	const struct analysis *runs[2];
+	bool exact; /* both runs' totals are the counters' own */
 	struct time_pair times[NR_TIME_KINDS];
 	double mode_margin; /* how far the change in user or kernel time may be from the truth */
 	struct event_pair events[2 * MAX_COLUMNS]; /* the @nr_shared of both runs come first */
 	size_t nr_events, nr_shared;
 	struct thread_pair *threads; /* largest change first */
-	size_t nr_threads;
-	bool by_run_time; /* every thread's time on CPU is known, and measures its change */
-	struct size_pair sizes[MAX_SIZE_ROWS]; /* largest change first */
-	size_t nr_sizes;
-	enum cause cause;		      /* the largest */
+	bool by_run_time;	 /* every thread's time on CPU is known, and measures its change */
+	struct size_pair *sizes; /* largest change first */
+	enum cause cause;	 /* the largest */
 	const struct thread_pair *top_thread; /* the one that has most of it, or NULL */
 	char summary[1024];		      /* the cause in words */
 };
 
-struct comparison *comparison_new(const struct analysis *a, const struct analysis *b);
+/* This sorts each run's threads by name. */
+struct comparison *comparison_new(struct analysis *a, struct analysis *b);
 void comparison_free(struct comparison *comparison);
-/* Whether both runs' totals are the counters' own. */
-bool comparison_is_exact(const struct comparison *comparison);
 
 /* B less A. */
 double change_of(const uint64_t values[2]);
 /* The size of that change as a percentage of A, which is not 0: to 0.01, or to two digits. */
 struct formatted format_change(const uint64_t values[2]);
-/* Each run's total for @event, or 0. */
-void event_totals(const struct comparison *comparison, const struct event_pair *event,
-		  uint64_t totals[2]);
-/* The count of @event in @run's side of @thread, or 0. */
-uint64_t thread_count(const struct thread_pair *thread, const struct event_pair *event, int run);
 
 #endif

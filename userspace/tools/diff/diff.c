@@ -77,7 +77,7 @@ static int compare(const char *const paths[2], const struct options *options)
 	for (int run = A; run <= B; run++)
 		readers[run] = perfdata_open(paths[run]);
 	for (int run = A; run <= B; run++)
-		runs[run] = analysis_run(readers[run], paths[run], &(struct analysis_options){ 0 });
+		runs[run] = analysis_run(readers[run], paths[run], NULL, 0);
 	comparison = comparison_new(runs[A], runs[B]);
 	comparison_explain(comparison);
 	if (options->json) {
@@ -94,10 +94,8 @@ static int compare(const char *const paths[2], const struct options *options)
 		status = MAX(status, own);
 	}
 	comparison_free(comparison);
-	for (int run = A; run <= B; run++) {
+	for (int run = A; run <= B; run++)
 		analysis_free(runs[run]);
-		perfdata_close(readers[run]);
-	}
 	return status;
 }
 

@@ -74,7 +74,7 @@ static const char *why_inexact(const struct analysis *analysis, int index)
 int limit_judge(const struct limit *limit, const struct comparison *comparison)
 {
 	const struct event_pair *event = find_event(limit, comparison);
-	uint64_t totals[2];
+	const uint64_t *totals;
 
 	if (!event) {
 		complain_of_name(limit, comparison);
@@ -89,7 +89,7 @@ int limit_judge(const struct limit *limit, const struct comparison *comparison)
 			return EXIT_TROUBLE;
 		}
 	}
-	event_totals(comparison, event, totals);
+	totals = event->totals;
 	/* One division rounds as strtod() did, so a rise of just the limit passes. */
 	if (totals[B] <= totals[A] ||
 	    (totals[A] && 100 * change_of(totals) / (double)totals[A] <= limit->percent))

@@ -13,11 +13,6 @@
 #define WIDTH 72
 #define INDENT 5
 
-struct result {
-	const char *path;
-	json_object *document;
-};
-
 /* One check on one event. */
 struct verdict_row {
 	const char *check, *event;
@@ -33,8 +28,16 @@ enum change {
 	NR_CHANGES
 };
 
-static const char *const change_names[] = { "fixed", "broken", "still failing", "still passing",
-					    "not compared" };
+/* A failure that became a skip, or inconclusive, has not been shown to be fixed. */
+static const struct {
+	const char *name, *before, *after;
+} changes[NR_CHANGES] = {
+	[FIXED] = { "fixed", "fail", "pass" },
+	[BROKEN] = { "broken", "pass", "fail" },
+	[STILL_FAILS] = { "still failing", "fail", "fail" },
+	[STILL_PASSES] = { "still passing", "pass", "pass" },
+	[NOT_COMPARED] = { .name = "not compared" },
+};
 
 /* Only a regular file is looked at, since what is read from a pipe is gone. */
 bool is_check_result(const char *path)
@@ -56,9 +59,8 @@ bool is_check_result(const char *path)
 
 static json_object *member(json_object *object, const char *key, enum json_type type)
 {
-	json_object *value = NULL;
+	json_object *value = json_object_object_get(object, key);
 
-	json_object_object_get_ex(object, key, &value);
 	return json_object_is_type(value, type) ? value : NULL;
 }
 
@@ -66,41 +68,25 @@ static json_object *member(json_object *object, const char *key, enum json_type 
 static const char *text_of(json_object *object, const char *key)
 {
 	json_object *value = member(object, key, json_type_string);
-	char *text;
 
-	if (!value)
-		return "";
-	text = make_printable(xstrdup(json_object_get_string(value)));
-	if (strcmp(text, json_object_get_string(value)) != 0)
-		json_object_set_string(value, text);
-	free(text);
-	return json_object_get_string(value);
+	return value ? make_printable((char *)json_object_get_string(value)) : "";
 }
 
 /* What comes before the document is skipped: a console's log has standard error there. */
-static struct result load(const char *path)
+static json_object *load(const char *path)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	char *bytes = xreallocarray(NULL, MAX_RESULT_SIZE, 1), *text;
-	struct result result = { path, NULL };
 	const char *problem;
-	size_t size;
+	struct buffer file = text_read(strcmp(path, "-") ? path : NULL, MAX_RESULT_SIZE);
+	char *text = text_decode(file.data, file.size, &problem);
+	json_object *document = text && strchr(text, '{') ? json_tokener_parse(strchr(text, '{')) :
+							    NULL;
 
-	if (!file)
-		die("cannot open %s: %m", path);
-	size = fread(bytes, 1, MAX_RESULT_SIZE, file);
-	if (ferror(file))
-		die("cannot read %s: %m", path);
-	fclose(file);
-	text = text_decode(bytes, size, &problem);
-	if (text && strchr(text, '{'))
-		result.document = json_tokener_parse(strchr(text, '{'));
 	free(text);
-	free(bytes);
-	if (!member(result.document, "checks", json_type_array))
+	free(file.data);
+	if (!member(document, "checks", json_type_array))
 		die("%s is not a whole result of 'pmcount check --json': compare two of those, or two recordings",
 		    path);
-	return result;
+	return document;
 }
 
 static void add_row(struct verdict_row **rows, int run, const char *check, json_object *finding)
@@ -139,23 +125,18 @@ static void add_rows(struct verdict_row **rows, int run, json_object *document)
 	}
 }
 
-static bool has_verdict(const struct verdict_row *row, int run, const char *verdict)
+static bool went(const struct verdict_row *row, const char *before, const char *after)
 {
-	return row->verdicts[run] && !strcmp(row->verdicts[run], verdict);
+	return !strcmp(row->verdicts[A] ?: "", before) && !strcmp(row->verdicts[B] ?: "", after);
 }
 
-/* A failure that became a skip, or inconclusive, has not been shown to be fixed. */
 static enum change classify(const struct verdict_row *row)
 {
-	if (has_verdict(row, A, "fail") && has_verdict(row, B, "pass"))
-		return FIXED;
-	if (has_verdict(row, A, "pass") && has_verdict(row, B, "fail"))
-		return BROKEN;
-	if (has_verdict(row, A, "fail") && has_verdict(row, B, "fail"))
-		return STILL_FAILS;
-	if (has_verdict(row, A, "pass") && has_verdict(row, B, "pass"))
-		return STILL_PASSES;
-	return NOT_COMPARED;
+	enum change change = FIXED;
+
+	while (change < NOT_COMPARED && !went(row, changes[change].before, changes[change].after))
+		change++;
+	return change;
 }
 
 static void print_reason(int run, const char *reason)
@@ -176,50 +157,40 @@ static void print_reason(int run, const char *reason)
 /* Rows that passed both times, or were skipped both times, are only counted. */
 static void print_table(const struct verdict_row *rows)
 {
-	struct table table = { 0 };
+	struct table table = { .alignment = "lllll" };
 
 	array_for_each(row, rows) {
 		enum change change = classify(row);
 
-		if (change == STILL_PASSES ||
-		    (has_verdict(row, A, "skip") && has_verdict(row, B, "skip")))
+		if (change == STILL_PASSES || went(row, "skip", "skip"))
 			continue;
-		if (!table.cells) {
-			table_left(&table, "check");
-			table_left(&table, "event");
-			table_left(&table, "A");
-			table_left(&table, "B");
-			table_end_row(&table);
-			putchar('\n');
-		}
-		table_left(&table, "%s", row->check);
-		table_left(&table, "%s", row->event);
-		table_left(&table, "%s", row->verdicts[A] ?: "-");
-		table_left(&table, "%s", row->verdicts[B] ?: "-");
-		table_left(&table, "%s", change <= BROKEN ? change_names[change] : "");
-		table_end_row(&table);
+		if (!table.text)
+			table_add(&table, "\n\ncheck\tevent\tA\tB");
+		table_add(&table, "\n%s\t%s\t%s\t%s\t%s", row->check, row->event,
+			  row->verdicts[A] ?: "-", row->verdicts[B] ?: "-",
+			  change <= BROKEN ? changes[change].name : "");
 	}
-	if (table.cells)
+	if (table.text)
 		table_print(&table);
 }
 
-static void print_text(const struct result results[2], const struct verdict_row *rows)
+static void print_text(json_object *const results[2], const struct verdict_row *rows)
 {
 	size_t counts[NR_CHANGES] = { 0 };
 
 	array_for_each(row, rows)
 		counts[classify(row)]++;
-	printf("B against A: %zu %s", counts[FIXED], change_names[FIXED]);
+	printf("B against A: %zu %s", counts[FIXED], changes[FIXED].name);
 	for (int change = BROKEN; change < NR_CHANGES; change++) {
 		if (counts[change] || change == BROKEN)
-			printf(", %zu %s", counts[change], change_names[change]);
+			printf(", %zu %s", counts[change], changes[change].name);
 	}
 	printf("\n\n");
 	for (int run = A; run <= B; run++) {
-		const char *kernel = text_of(results[run].document, "kernel");
+		const char *kernel = text_of(results[run], "kernel");
 
 		printf("  %c: %s %s\n", "AB"[run], *kernel ? kernel : "unknown",
-		       text_of(results[run].document, "arch"));
+		       text_of(results[run], "arch"));
 	}
 	print_table(rows);
 	array_for_each(row, rows) {
@@ -231,16 +202,17 @@ static void print_text(const struct result results[2], const struct verdict_row 
 	}
 }
 
-static void print_json(const struct result results[2], const struct verdict_row *rows)
+static void print_json(const char *const paths[2], json_object *const results[2],
+		       const struct verdict_row *rows)
 {
 	static const char *const keys[] = { "a", "b" };
 	json_object *document = jsonout_object(NULL, NULL), *array;
 
 	for (int run = A; run <= B; run++) {
 		json_object *object = jsonout_object(document, keys[run]);
-		const char *kernel = text_of(results[run].document, "kernel");
+		const char *kernel = text_of(results[run], "kernel");
 
-		jsonout_text(object, "name", results[run].path);
+		jsonout_text(object, "name", paths[run]);
 		jsonout_text(object, "kernel", *kernel ? kernel : NULL);
 	}
 	array = jsonout_array(document, "checks");
@@ -251,7 +223,7 @@ static void print_json(const struct result results[2], const struct verdict_row 
 		jsonout_text(object, "event", *row->event ? row->event : NULL);
 		for (int run = A; run <= B; run++)
 			jsonout_text(object, keys[run], row->verdicts[run]);
-		jsonout_text(object, "change", change_names[classify(row)]);
+		jsonout_text(object, "change", changes[classify(row)].name);
 	}
 	jsonout_print(stdout, document, true);
 }
@@ -268,21 +240,20 @@ static void warn_if_differs(json_object *a, json_object *b, const char *key)
 void diff_check_results(const char *const paths[2], bool json)
 {
 	struct verdict_row *rows = NULL;
-	struct result results[2];
-	json_object *machines[2];
+	json_object *results[2], *machines[2];
 
 	for (int run = A; run <= B; run++) {
 		results[run] = load(paths[run]);
-		machines[run] = member(results[run].document, "machine", json_type_object);
-		add_rows(&rows, run, results[run].document);
+		machines[run] = member(results[run], "machine", json_type_object);
+		add_rows(&rows, run, results[run]);
 	}
 	if (json)
-		print_json(results, rows);
+		print_json(paths, results, rows);
 	else
 		print_text(results, rows);
-	warn_if_differs(results[A].document, results[B].document, "arch");
+	warn_if_differs(results[A], results[B], "arch");
 	warn_if_differs(machines[A], machines[B], "cpu");
 	arrfree(rows);
 	for (int run = A; run <= B; run++)
-		json_object_put(results[run].document);
+		json_object_put(results[run]);
 }

@@ -64,14 +64,20 @@ static const char *add_event(struct header *header, struct cursor attr)
 {
 	struct perfdata_info *info = &header->info;
 	size_t index = info->nr_events;
+	struct perfdata_event event = { .leader = index };
 
 	if (attr.left < PERF_ATTR_SIZE_VER0)
 		return "an event's description is too short";
 	if (index == MAX_EVENTS)
 		return "it has more than 16384 events";
-	arrput(info->events, (struct perfdata_event){ .leader = index });
-	parse_attr(attr, &info->events[index].attr);
-	name_from_attr(&info->events[index]);
+	parse_attr(attr, &event.attr);
+	name_from_attr(&event);
+	if (!index)
+		info->clock = event.attr.use_clockid &&
+					      (event.attr.sample_type & PERF_SAMPLE_TIME) ?
+				      event.attr.clockid :
+				      -1;
+	arrput(info->events, event);
 	info->nr_events++;
 	return NULL;
 }

@@ -23,6 +23,7 @@ struct perfdata_info {
 	uint64_t format_version; /* pmcount's; 0 for another program's recording */
 	size_t nr_events;
 	struct perfdata_event *events; /* may grow and move in perfdata_next() */
+	clockid_t clock; /* of the samples' times, or -1 if that is the kernel's own */
 	char hostname[128], os_release[128], arch[32];
 	char **args; /* the recorder's command line, as a growing array */
 

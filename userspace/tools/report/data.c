@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report as CSV or JSON. pmcount-report(1) specifies the columns and the keys. */
-#include "analysis/modes.h"
 #include "data.h"
 #include "util/csv.h"
 #include "util/jsonout.h"
@@ -29,24 +28,13 @@ static void print_headings(struct csv_writer *csv, const struct columns *columns
 	csv_end_row(csv);
 }
 
-/* @run_time is that of a row which is no thread or CPU, or 0 if it is not known. */
-static void print_row(struct csv_writer *csv, const struct columns *columns, const struct row *row,
-		      uint64_t run_time)
+/* The end of a row. Only one that is of a time has losses and throttling. */
+static void print_tally(struct csv_writer *csv, const struct columns *columns,
+			const struct tally *tally, bool of_time)
 {
-	const struct tally *tally = &row->slice.tally;
-	const struct aggregate *aggr = row->aggr;
-	bool is_of_time = !aggr && strcmp(row->kind, "cgroup") != 0;
-
-	csv_text(csv, row->kind);
-	print_count_if(csv, aggr ? aggr->id : 0, aggr && aggr->id != PERFDATA_NONE);
-	csv_text(csv, row->name ?: "");
-	csv_text(csv, row->accuracy);
-	print_count_if(csv, row->slice.begin, true);
-	print_count_if(csv, row->slice.end, !aggr || aggr->exact);
-	print_count_if(csv, aggr ? aggr->run_time : run_time, aggr ? aggr->exact : run_time);
 	print_count_if(csv, tally->samples, true);
-	print_count_if(csv, tally->lost, is_of_time);
-	print_count_if(csv, tally->throttled, is_of_time);
+	print_count_if(csv, tally->lost, of_time);
+	print_count_if(csv, tally->throttled, of_time);
 	for (size_t i = 0; i < columns->count; i++)
 		print_count_if(csv, tally->counts[i], true);
 	for (size_t i = 0; i < columns->nr_ratios; i++) {
@@ -60,22 +48,52 @@ static void print_row(struct csv_writer *csv, const struct columns *columns, con
 	csv_end_row(csv);
 }
 
+static void print_aggregate(struct csv_writer *csv, const struct columns *columns, const char *kind,
+			    const struct aggregate *aggr)
+{
+	csv_text(csv, kind);
+	print_count_if(csv, aggr->id, aggr->id != PERFDATA_NONE);
+	csv_text(csv, aggr->name);
+	csv_text(csv, aggr->partial ? "partial" : aggr->exact ? "exact" : "sampled");
+	print_count_if(csv, aggr->begin, true);
+	print_count_if(csv, aggr->end, aggr->exact);
+	print_count_if(csv, aggr->run_time, aggr->exact);
+	print_tally(csv, columns, &aggr->tally, false);
+}
+
+static void print_slice(struct csv_writer *csv, const struct analysis *analysis, const char *kind,
+			const struct slice *slice)
+{
+	bool total = !strcmp(kind, "total");
+
+	csv_text(csv, kind);
+	csv_text(csv, "");
+	csv_text(csv, slice->label ?: "");
+	csv_text(csv, accuracy_names[total ? analysis->accuracy : ACCURACY_SAMPLED]);
+	print_count_if(csv, slice->begin, true);
+	print_count_if(csv, slice->end, true);
+	print_count_if(csv, analysis->run_time, total && analysis->run_time);
+	print_tally(csv, &analysis->columns, &slice->tally, strcmp(kind, "cgroup") != 0);
+}
+
 void report_csv(const struct analysis *analysis, const char *separator)
 {
 	struct csv_writer csv = { .out = stdout, .separator = separator };
-	struct row row;
 
 	print_headings(&csv, &analysis->columns);
-	for (enum row_kind kind = ROW_TOTAL; kind <= ROW_CGROUP; kind++) {
-		for (size_t i = 0; analysis_row(analysis, kind, i, &row); i++)
-			print_row(&csv, &analysis->columns, &row,
-				  kind == ROW_TOTAL ? analysis->run_time : 0);
-	}
-}
-
-static void put_known(json_object *object, const char *key, const char *text)
-{
-	jsonout_text(object, key, *text ? text : NULL);
+	print_slice(&csv, analysis, "total",
+		    &(struct slice){ 0, analysis->length, analysis->total, NULL });
+	array_for_each(cpu, analysis->cpus.items)
+		print_aggregate(&csv, &analysis->columns, "cpu", cpu);
+	array_for_each(thread, analysis->threads.items)
+		print_aggregate(&csv, &analysis->columns, "thread", thread);
+	array_for_each(interval, analysis->intervals)
+		print_slice(&csv, analysis, "interval", interval);
+	array_for_each(phase, analysis->phases.slices)
+		print_slice(&csv, analysis, phase->label ? "mark" : "start", phase);
+	array_for_each(cgroup, analysis->cgroups.items)
+		print_slice(&csv, analysis, "cgroup",
+			    &(struct slice){ 0, analysis->length, cgroup->tally, cgroup->path });
 }
 
 static void put_file(json_object *root, const struct analysis *analysis)
@@ -87,40 +105,34 @@ static void put_file(json_object *root, const struct analysis *analysis)
 	jsonout_count(file, "bytes", analysis->info->bytes);
 	jsonout_count_if(file, "format_version", info->format_version, analysis->by_pmcount);
 	jsonout_flag(file, "compressed", info->compressed);
-	jsonout_flag(file, "complete", analysis_is_complete(analysis));
-	put_known(file, "hostname", info->hostname);
-	put_known(file, "os_release", info->os_release);
-	put_known(file, "arch", info->arch);
+	jsonout_flag(file, "complete", analysis->complete);
+	jsonout_text(file, "hostname", *info->hostname ? info->hostname : NULL);
+	jsonout_text(file, "os_release", *info->os_release ? info->os_release : NULL);
+	jsonout_text(file, "arch", *info->arch ? info->arch : NULL);
 	jsonout_texts(file, "command", info->args, arrlenu(info->args));
 }
 
-static void put_counts(json_object *row, const struct columns *columns, const uint64_t *counts)
-{
-	json_object *array = jsonout_array(row, "counts");
-
-	for (size_t i = 0; i < columns->count; i++)
-		jsonout_count(array, NULL, counts[i]);
-	array = jsonout_array(row, "ratios");
-	for (size_t i = 0; i < columns->nr_ratios; i++)
-		jsonout_real(array, NULL, ratio_of(&columns->ratios[i], counts), -1);
-}
-
-static void put_tally(json_object *row, const struct columns *columns, const struct tally *tally)
-{
-	jsonout_count(row, "samples", tally->samples);
-	jsonout_count(row, "lost", tally->lost);
-	jsonout_count(row, "throttled_ns", tally->throttled);
-	put_counts(row, columns, tally->counts);
-}
-
-static void put_errors(json_object *row, const struct analysis *analysis, const struct tally *tally)
+/* The end of a row, as in print_tally(). Estimates have their standard @errors. */
+static void put_tally(json_object *row, const struct columns *columns, const struct tally *tally,
+		      bool of_time, bool errors)
 {
 	json_object *array;
 
-	if (!analysis_is_independent(analysis))
+	jsonout_count(row, "samples", tally->samples);
+	if (of_time) {
+		jsonout_count(row, "lost", tally->lost);
+		jsonout_count(row, "throttled_ns", tally->throttled);
+	}
+	array = jsonout_array(row, "counts");
+	for (size_t i = 0; i < columns->count; i++)
+		jsonout_count(array, NULL, tally->counts[i]);
+	array = jsonout_array(row, "ratios");
+	for (size_t i = 0; i < columns->nr_ratios; i++)
+		jsonout_real(array, NULL, ratio_of(&columns->ratios[i], tally->counts), -1);
+	if (!errors)
 		return;
 	array = jsonout_array(row, "errors");
-	for (size_t i = 0; i < analysis->columns.count; i++)
+	for (size_t i = 0; i < columns->count; i++)
 		jsonout_real(array, NULL, tally_error(tally, i), 0);
 }
 
@@ -151,85 +163,81 @@ static void put_columns(json_object *root, const struct analysis *analysis)
 static void put_totals(json_object *root, const struct analysis *analysis)
 {
 	json_object *totals = jsonout_object(root, "totals");
-	struct mode_times modes;
-	bool divided = analysis_mode_times(analysis, &modes);
+	bool divided = analysis->user_time || analysis->kernel_time;
 
-	jsonout_text(totals, "accuracy", analysis_accuracy(analysis));
+	jsonout_text(totals, "accuracy", accuracy_names[analysis->accuracy]);
 	jsonout_count(totals, "elapsed_ns", analysis->length);
 	jsonout_count_if(totals, "on_cpu_ns", analysis->run_time, analysis->run_time);
-	jsonout_count_if(totals, "user_ns", modes.user, divided);
-	jsonout_count_if(totals, "kernel_ns", modes.kernel, divided);
+	jsonout_count_if(totals, "user_ns", analysis->user_time, divided);
+	jsonout_count_if(totals, "kernel_ns", analysis->kernel_time, divided);
 	jsonout_count(totals, "throttles", analysis->throttles);
 	jsonout_count(totals, "lost_records", analysis->lost_records);
-	put_tally(totals, &analysis->columns, &analysis->total);
+	put_tally(totals, &analysis->columns, &analysis->total, true, false);
 }
 
-static void put_aggregate(json_object *object, enum row_kind kind, const struct aggregate *aggr)
+static void put_threads(json_object *array, const struct analysis *analysis)
 {
-	if (kind == ROW_CPU) {
-		jsonout_count(object, "cpu", aggr->id);
-		jsonout_flag(object, "exact", aggregate_is_whole(aggr));
-	} else {
-		jsonout_count_if(object, "pid", aggr->pid, aggr->pid != PERFDATA_NONE);
-		jsonout_count_if(object, "tid", aggr->id, aggr->id != PERFDATA_NONE);
-		jsonout_text(object, "name", aggr->name);
-		jsonout_flag(object, "exact", aggregate_is_whole(aggr));
-		jsonout_count_if(object, "on_cpu_ns", aggr->run_time, aggr->exact);
-		jsonout_count_if(object, "off_cpu_ns", aggregate_off_cpu(aggr), aggr->exact);
-		if (aggr->wait_time || aggr->sleep_time) {
-			jsonout_count(object, "waiting_ns", aggr->wait_time);
-			jsonout_count(object, "asleep_ns", aggr->sleep_time);
+	array_for_each(thread, analysis->threads.items) {
+		json_object *row = jsonout_object(array, NULL);
+
+		jsonout_count_if(row, "pid", thread->pid, thread->pid != PERFDATA_NONE);
+		jsonout_count_if(row, "tid", thread->id, thread->id != PERFDATA_NONE);
+		jsonout_text(row, "name", thread->name);
+		jsonout_flag(row, "exact", aggregate_is_whole(thread));
+		jsonout_count_if(row, "on_cpu_ns", thread->run_time, thread->exact);
+		jsonout_count_if(row, "off_cpu_ns", aggregate_off_cpu(thread), thread->exact);
+		if (thread->wait_time || thread->sleep_time) {
+			jsonout_count(row, "waiting_ns", thread->wait_time);
+			jsonout_count(row, "asleep_ns", thread->sleep_time);
 		}
+		put_tally(row, &analysis->columns, &thread->tally, false, false);
 	}
-	jsonout_count(object, "samples", aggr->samples);
 }
 
-static void put_rows(json_object *array, const struct analysis *analysis, enum row_kind kind)
+static void put_cpus(json_object *array, const struct analysis *analysis)
 {
-	struct row row;
+	array_for_each(cpu, analysis->cpus.items) {
+		json_object *row = jsonout_object(array, NULL);
 
-	for (size_t i = 0; analysis_row(analysis, kind, i, &row); i++) {
-		json_object *object = jsonout_object(array, NULL);
+		jsonout_count(row, "cpu", cpu->id);
+		jsonout_flag(row, "exact", aggregate_is_whole(cpu));
+		put_tally(row, &analysis->columns, &cpu->tally, false, false);
+	}
+}
 
-		if (row.aggr) {
-			put_aggregate(object, kind, row.aggr);
-			put_counts(object, &analysis->columns, row.aggr->counts);
-			continue;
-		}
-		if (kind == ROW_MARK)
-			jsonout_text(object, "label", row.name);
-		jsonout_count(object, "begin_ns", row.slice.begin);
-		jsonout_count(object, "end_ns", row.slice.end);
-		put_tally(object, &analysis->columns, &row.slice.tally);
-		put_errors(object, analysis, &row.slice.tally);
+static void put_slices(json_object *array, const struct analysis *analysis,
+		       const struct slice *slices, bool marks)
+{
+	array_for_each(slice, slices) {
+		json_object *row = jsonout_object(array, NULL);
+
+		if (marks)
+			jsonout_text(row, "label", slice->label);
+		jsonout_count(row, "begin_ns", slice->begin);
+		jsonout_count(row, "end_ns", slice->end);
+		put_tally(row, &analysis->columns, &slice->tally, true, analysis->independent);
 	}
 }
 
 static void put_cgroups(json_object *array, const struct analysis *analysis)
 {
-	array_for_each(cgroup, analysis->cgroups) {
-		json_object *object = jsonout_object(array, NULL);
+	array_for_each(cgroup, analysis->cgroups.items) {
+		json_object *row = jsonout_object(array, NULL);
 
-		jsonout_count(object, "id", cgroup->id);
-		jsonout_text(object, "path", cgroup->path);
-		jsonout_count(object, "samples", cgroup->tally.samples);
-		put_counts(object, &analysis->columns, cgroup->tally.counts);
-		put_errors(object, analysis, &cgroup->tally);
+		jsonout_count(row, "id", cgroup->id);
+		jsonout_text(row, "path", cgroup->path);
+		put_tally(row, &analysis->columns, &cgroup->tally, false, analysis->independent);
 	}
 }
 
-static void put_sizes(json_object *root, const struct analysis *analysis)
+static void put_sizes(json_object *array, const struct analysis *analysis)
 {
-	json_object *array = jsonout_array(root, "sizes");
-	struct size_row rows[MAX_SIZE_ROWS];
-	size_t count = analysis_sizes(analysis, rows);
-
-	for (size_t i = 0; i < count; i++) {
+	array_for_each(size, analysis->sizes) {
 		json_object *row = jsonout_object(array, NULL);
 
-		jsonout_text(row, "type", rows[i].name);
-		jsonout_count(row, "records", rows[i].records);
-		jsonout_count(row, "bytes", rows[i].bytes);
+		jsonout_text(row, "type", size->name);
+		jsonout_count(row, "records", size->records);
+		jsonout_count(row, "bytes", size->bytes);
 	}
 }
 
@@ -239,18 +247,18 @@ void report_json(const struct analysis *analysis)
 
 	jsonout_texts(root, "warnings", analysis->warnings, arrlenu(analysis->warnings));
 	put_file(root, analysis);
-	jsonout_text(root, "sampling", analysis_has_deltas(analysis) ? "leader" : "independent");
-	jsonout_text(root, "clock", analysis_clock(analysis));
-	jsonout_text(root, "throttle", analysis_policy(analysis));
+	jsonout_text(root, "sampling", analysis->has_deltas ? "leader" : "independent");
+	jsonout_text(root, "clock", analysis->clock);
+	jsonout_text(root, "throttle", analysis->policy);
 	jsonout_count_if(root, "start_ns", analysis->origin, analysis->origin);
 	put_columns(root, analysis);
 	put_totals(root, analysis);
-	put_rows(jsonout_array(root, "threads"), analysis, ROW_THREAD);
-	put_rows(jsonout_array(root, "cpus"), analysis, ROW_CPU);
-	put_rows(jsonout_array(root, "intervals"), analysis, ROW_INTERVAL);
-	put_rows(jsonout_array(root, "marks"), analysis, ROW_MARK);
-	if (arrlenu(analysis->cgroups))
+	put_threads(jsonout_array(root, "threads"), analysis);
+	put_cpus(jsonout_array(root, "cpus"), analysis);
+	put_slices(jsonout_array(root, "intervals"), analysis, analysis->intervals, false);
+	put_slices(jsonout_array(root, "marks"), analysis, analysis->phases.slices, true);
+	if (arrlenu(analysis->cgroups.items))
 		put_cgroups(jsonout_array(root, "cgroups"), analysis);
-	put_sizes(root, analysis);
+	put_sizes(jsonout_array(root, "sizes"), analysis);
 	jsonout_print(stdout, root, true);
 }

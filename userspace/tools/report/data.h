@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_REPORT_DATA_H
 #define PMCOUNT_REPORT_DATA_H
 
-#include "analysis/rows.h"
+#include "analysis/analysis.h"
 
 void report_json(const struct analysis *analysis);
 void report_csv(const struct analysis *analysis, const char *separator);

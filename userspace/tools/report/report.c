@@ -109,9 +109,9 @@ static void write_svg(struct analysis *analysis, const char *path)
 static void check_marks(const struct analysis *analysis, const struct mark *marks, const char *path)
 {
 	const struct phases *phases = &analysis->phases;
-	bool whole = analysis_is_complete(analysis);
 
-	if (phases->early < arrlenu(marks) && (phases->late < arrlenu(marks) || !whole))
+	if (phases->early < arrlenu(marks) &&
+	    (phases->late < arrlenu(marks) || !analysis->complete))
 		return;
 	die("%s: every mark lies %s the recording: they run from %.6f to %.6f s, and it from %.6f to %.6f s. Stamp them with %s, in seconds or nanoseconds, during the run",
 	    path, phases->early ? "before" : "after", seconds(marks[0].raw),
@@ -150,13 +150,11 @@ int cmd_report(char **argv)
 	if (options.marks && !analysis_marks_clock(perfdata_info(reader)))
 		die("marks need times on CLOCK_MONOTONIC_RAW or CLOCK_MONOTONIC: record with 'pmcount record', or with 'perf record -k raw'");
 	marks = options.marks ? marks_load(options.marks) : NULL;
-	analysis = analysis_run(reader, options.input,
-				&(struct analysis_options){ marks, options.interval });
+	analysis = analysis_run(reader, options.input, marks, options.interval);
 	if (marks)
 		check_marks(analysis, marks, options.marks);
 	print(analysis, &options);
 	analysis_free(analysis);
 	marks_free(marks);
-	perfdata_close(reader);
 	return 0;
 }

@@ -75,9 +75,9 @@ static double round_up(double value, const double *steps)
 	return *steps * decade;
 }
 
-static double value_at(const struct picture *picture, struct series series, size_t index)
+static double value_at(const struct picture *picture, struct series series,
+		       const struct slice *point)
 {
-	const struct slice *point = &picture->points[index];
 	double per_ns;
 
 	if (series.ratio)
@@ -107,17 +107,16 @@ static void draw_curve(const struct picture *picture, struct series series, doub
 
 	fprintf(picture->out, "<path class=\"curve\" stroke=\"%s\" fill=\"%s\" d=\"M%g %d", colour,
 		series.ratio ? "none" : colour, LEFT, bottom);
-	for (size_t i = 0; i < arrlenu(picture->points); i++) {
-		double y = bottom - PANEL_HEIGHT * value_at(picture, series, i) / top;
+	array_for_each(point, picture->points) {
+		double y = bottom - PANEL_HEIGHT * value_at(picture, series, point) / top;
 
 		if (!isnan(y) && drawing)
 			fprintf(picture->out, "V%.1f", y);
 		else if (!isnan(y))
-			fprintf(picture->out, "M%.1f %.1f", x_of(picture, picture->points[i].begin),
-				y);
+			fprintf(picture->out, "M%.1f %.1f", x_of(picture, point->begin), y);
 		drawing = !isnan(y);
 		if (drawing)
-			fprintf(picture->out, "H%.1f", x_of(picture, picture->points[i].end));
+			fprintf(picture->out, "H%.1f", x_of(picture, point->end));
 	}
 	if (!series.ratio)
 		fprintf(picture->out, "V%d", bottom);
@@ -133,8 +132,8 @@ static void draw_panel(struct picture *picture, struct series series, size_t num
 	const char *colour = colours[number % ARRAY_SIZE(colours)];
 	double top = 0;
 
-	for (size_t i = 0; i < arrlenu(picture->points); i++)
-		top = fmax(top, value_at(picture, series, i));
+	array_for_each(point, picture->points)
+		top = fmax(top, value_at(picture, series, point));
 	top = top > 0 ? round_up(top * 1.02, steps) : 1;
 	picture->y += PANEL_TITLE;
 	fprintf(picture->out, "<text class=\"halo\" x=\"%g\" y=\"%d\">", LEFT + 8, picture->y - 7);
@@ -236,18 +235,17 @@ static void draw_mark(const struct picture *picture, const char *label, double x
  */
 static int draw_marks(const struct picture *picture, int height)
 {
-	struct row mark;
 	double taken[LABEL_ROWS] = { 0 }, last = -LEAST_MARK_GAP;
 	int rows = 0;
 
-	for (size_t i = 0; analysis_row(picture->analysis, ROW_MARK, i, &mark); i++) {
-		const char *label = mark.name ?: "";
-		double x = x_of(picture, mark.slice.begin);
+	array_for_each(phase, picture->analysis->phases.slices) {
+		const char *label = phase->label ?: "";
+		double x = x_of(picture, phase->begin);
 		double width = (double)MIN(strlen(label), LABEL_LENGTH + 1) * CHARACTER_WIDTH + 8;
 		bool flipped = x + width > WIDTH;
 		int row, rise;
 
-		if (!mark.name)
+		if (!phase->label)
 			continue;
 		row = claim_row(taken, flipped ? x - width : x, width);
 		if (row == LABEL_ROWS && x - last < LEAST_MARK_GAP)
@@ -302,8 +300,8 @@ static int draw_warnings(const struct picture *picture, bool drawn)
 {
 	int height = 0;
 
-	for (size_t i = 0; i < arrlenu(picture->analysis->warnings); i++) {
-		for (const char *rest = picture->analysis->warnings[i]; *rest;) {
+	array_for_each(warning, picture->analysis->warnings) {
+		for (const char *rest = *warning; *rest;) {
 			size_t length = strlen(rest);
 			char *line;
 
@@ -341,7 +339,7 @@ static size_t list_series(const struct columns *columns, struct series series[2 
 /* A point with too few samples, such as a short one at the end, would show only sampling noise. */
 static void choose_points(struct picture *picture, struct analysis *analysis)
 {
-	size_t per_point = analysis_is_independent(analysis) ?
+	size_t per_point = analysis->independent ?
 				   WEIGHTS_PER_POINT * MAX(analysis->columns.count, 1) :
 				   SAMPLES_PER_POINT;
 	size_t limit = MIN(analysis->total.samples / per_point + 10, MAX_POINTS);

@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_REPORT_SVG_H
 #define PMCOUNT_REPORT_SVG_H
 
-#include "analysis/rows.h"
+#include "analysis/analysis.h"
 
 void report_svg(struct analysis *analysis, FILE *out);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report for people to read. */
-#include "analysis/modes.h"
 #include "text.h"
 #include "text/table.h"
 #include "util/numbers.h"
@@ -23,30 +22,29 @@ static void print_origin(const struct analysis *analysis)
 		printf(", from %s (Linux %s, %s)", info->hostname, info->os_release, info->arch);
 	if (arrlenu(info->args))
 		fputs("\n ", stdout);
-	for (size_t i = 0; i < arrlenu(info->args); i++)
-		printf(" %s", info->args[i]);
+	array_for_each(arg, info->args)
+		printf(" %s", *arg);
 	fputs("\n\n", stdout);
 }
 
 static void print_summary(const struct analysis *analysis)
 {
 	const struct tally *total = &analysis->total;
-	struct mode_times modes;
 
 	printf("  elapsed    %s\n", format_time(analysis->length).text);
-	if (analysis_mode_times(analysis, &modes))
+	if (analysis->user_time || analysis->kernel_time)
 		printf("  on CPU     %s: about %s user, %s kernel\n",
-		       format_time(analysis->run_time).text, format_time(modes.user).text,
-		       format_time(modes.kernel).text);
+		       format_time(analysis->run_time).text, format_time(analysis->user_time).text,
+		       format_time(analysis->kernel_time).text);
 	else if (analysis->run_time)
 		printf("  on CPU     %s\n", format_time(analysis->run_time).text);
 	printf("  sampling   %s\n",
-	       analysis_has_deltas(analysis) ?
+	       analysis->has_deltas ?
 		       "leader: a sample holds each member's delta" :
 		       "independent: a sample is of one event, and weighs its period");
 	printf("  samples    %s", format_count(total->samples).text);
-	if (analysis_clock(analysis))
-		printf(" (clock %s)", analysis_clock(analysis));
+	if (analysis->clock)
+		printf(" (clock %s)", analysis->clock);
 	printf("\n  lost       %s", format_count(total->lost).text);
 	if (total->lost)
 		printf(" (%.1f%%)", percent(total->lost, total->lost + total->samples));
@@ -56,86 +54,57 @@ static void print_summary(const struct analysis *analysis)
 	}
 	printf("\n  throttled  %s in %s span%s", format_time(total->throttled).text,
 	       format_count(analysis->throttles).text, analysis->throttles == 1 ? "" : "s");
-	if (analysis_policy(analysis))
-		printf(" (%s)", analysis_policy(analysis));
+	if (analysis->policy)
+		printf(" (%s)", analysis->policy);
 	putchar('\n');
 }
 
-static void add_ratio(struct table *table, const struct ratio *ratio, const uint64_t *counts)
+static void add_ratio(struct table *table, double value)
 {
-	double value = ratio_of(ratio, counts);
-
 	if (isnan(value))
-		table_right(table, "-");
+		table_add(table, "\t-");
 	else
-		table_right(table, value >= 0.01 || value == 0 ? "%.3f" : "%.2e", value);
+		table_add(table, value >= 0.01 || value == 0 ? "\t%.3f" : "\t%.2e", value);
 }
 
 static void print_totals(const struct analysis *analysis)
 {
 	const struct columns *columns = &analysis->columns;
-	bool independent = analysis_is_independent(analysis);
-	struct table table = { 0 };
+	struct table table = { .alignment = "lrrrl" };
 
-	printf("\nTotals (%s)\n", analysis_accuracy(analysis));
-	table_left(&table, "event");
-	table_right(&table, "count");
-	table_right(&table, "%s", independent ? "samples" : "in samples");
-	table_right(&table, "of those, kernel");
+	printf("\nTotals (%s)\n", accuracy_names[analysis->accuracy]);
+	table_add(&table, "\nevent\tcount\t%s\tof those, kernel",
+		  analysis->independent ? "samples" : "in samples");
 	for (size_t i = 0; i < columns->count; i++) {
 		uint64_t count = analysis->total.counts[i];
 		uint64_t sampled = analysis->user[i] + analysis->kernel[i];
 
-		table_end_row(&table);
-		table_left(&table, "%s", columns->items[i].name);
-		table_right(&table, "%s", format_count(count).text);
-		if (independent)
-			table_right(&table, "%s", format_count(analysis->samples[i]).text);
+		table_add(&table, "\n%s\t%s", columns->items[i].name, format_count(count).text);
+		if (analysis->independent)
+			table_add(&table, "\t%s", format_count(analysis->samples[i]).text);
 		else
-			table_right(&table, "%.1f%%", percent(sampled, count));
-		if (columns->items[i].by_mode && (sampled || !independent))
-			table_right(&table, "%.1f%%", percent(analysis->kernel[i], sampled));
+			table_add(&table, "\t%.1f%%", percent(sampled, count));
+		if (columns->items[i].by_mode && (sampled || !analysis->independent))
+			table_add(&table, "\t%.1f%%", percent(analysis->kernel[i], sampled));
 		else
-			table_right(&table, "-");
-		table_left(&table, "%s", columns->items[i].evicted ? "lost its counter" : "");
+			table_add(&table, "\t-");
+		if (columns->items[i].evicted)
+			table_add(&table, "\tlost its counter");
 	}
 	for (size_t i = 0; i < columns->nr_ratios; i++) {
-		table_end_row(&table);
-		table_left(&table, "%s", columns->ratios[i].name);
-		add_ratio(&table, &columns->ratios[i], analysis->total.counts);
+		table_add(&table, "\n%s", columns->ratios[i].name);
+		add_ratio(&table, ratio_of(&columns->ratios[i], analysis->total.counts));
 	}
 	table_print(&table);
 }
 
-static void add_count_headings(struct table *table, const struct columns *columns)
+/* The headings for add_counts(). */
+static void add_headings(struct table *table, const struct columns *columns, bool estimates)
 {
 	for (size_t i = 0; i < columns->count; i++)
-		table_right(table, "%s", columns->items[i].name);
+		table_add(table, "\t%s%s", columns->items[i].name, estimates ? "\t+-" : "");
 	for (size_t i = 0; i < columns->nr_ratios; i++)
-		table_right(table, "%s", columns->ratios[i].name);
-}
-
-static void add_counts(struct table *table, const struct columns *columns, const uint64_t *counts,
-		       const char *prefix)
-{
-	for (size_t i = 0; i < columns->count; i++)
-		table_right(table, "%s%s", prefix, format_count(counts[i]).text);
-	for (size_t i = 0; i < columns->nr_ratios; i++)
-		add_ratio(table, &columns->ratios[i], counts);
-}
-
-/* The headings for add_tally(). */
-static void add_tally_headings(struct table *table, const struct analysis *analysis)
-{
-	const struct columns *columns = &analysis->columns;
-
-	for (size_t i = 0; i < columns->count + columns->nr_ratios; i++) {
-		table_right(table, "%s",
-			    i < columns->count ? columns->items[i].name :
-						 columns->ratios[i - columns->count].name);
-		if (analysis_is_independent(analysis))
-			table_right(table, "+-");
-	}
+		table_add(table, "\t%s%s", columns->ratios[i].name, estimates ? "\t+-" : "");
 }
 
 static double relative_error(const struct tally *tally, size_t column)
@@ -145,42 +114,42 @@ static double relative_error(const struct tally *tally, size_t column)
 
 static void add_error(struct table *table, double error)
 {
-	if (isnan(error))
-		table_right(table, "%s", "");
-	else
-		table_right(table, "%.*f%%", error < 0.01, 100 * error);
+	table_add(table, "\t");
+	if (!isnan(error))
+		table_add(table, "%.*f%%", error < 0.01, 100 * error);
 }
 
-/* Sums of samples and their ratios. Estimates are each followed by their standard error. */
-static void add_tally(struct table *table, const struct analysis *analysis,
-		      const struct tally *tally)
+/* Counts, each after @prefix, and their ratios. Estimates are followed by their standard error. */
+static void add_counts(struct table *table, const struct columns *columns,
+		       const struct tally *tally, const char *prefix, bool estimates)
 {
-	const struct columns *columns = &analysis->columns;
-
-	if (!analysis_is_independent(analysis)) {
-		add_counts(table, columns, tally->counts, "");
-		return;
-	}
 	for (size_t i = 0; i < columns->count; i++) {
-		table_right(table, "%s", format_count(tally->counts[i]).text);
-		add_error(table, relative_error(tally, i));
+		table_add(table, "\t%s%s", prefix, format_count(tally->counts[i]).text);
+		if (estimates)
+			add_error(table, relative_error(tally, i));
 	}
 	for (size_t i = 0; i < columns->nr_ratios; i++) {
 		const struct ratio *ratio = &columns->ratios[i];
+		bool known = !estimates || tally->counts[ratio->numerator];
 
-		if (tally->counts[ratio->numerator])
-			add_ratio(table, ratio, tally->counts);
-		else
-			table_right(table, "-");
-		add_error(table, hypot(relative_error(tally, ratio->numerator),
-				       relative_error(tally, ratio->denominator)));
+		add_ratio(table, known ? ratio_of(ratio, tally->counts) : NAN);
+		if (estimates)
+			add_error(table, hypot(relative_error(tally, ratio->numerator),
+					       relative_error(tally, ratio->denominator)));
 	}
+}
+
+static void add_aggregate(struct table *table, const struct columns *columns,
+			  const struct aggregate *aggr)
+{
+	table_add(table, "\t%s", format_count(aggr->tally.samples).text);
+	add_counts(table, columns, &aggr->tally, aggregate_is_whole(aggr) ? "" : "~", false);
 }
 
 static const char *source_of_tallies(const struct analysis *analysis)
 {
-	return analysis_is_independent(analysis) ? "estimated from samples, +- one standard error" :
-						   "from samples";
+	return analysis->independent ? "estimated from samples, +- one standard error" :
+				       "from samples";
 }
 
 static int by_first_count(const void *left, const void *right)
@@ -188,33 +157,19 @@ static int by_first_count(const void *left, const void *right)
 	const struct aggregate *a = *(const struct aggregate *const *)left;
 	const struct aggregate *b = *(const struct aggregate *const *)right;
 
-	return COMPARE(b->counts[0], a->counts[0]) ?: COMPARE(a, b);
+	return COMPARE(b->tally.counts[0], a->tally.counts[0]) ?: COMPARE(a, b);
 }
 
-static void add_thread(struct table *table, const struct columns *columns,
-		       const struct aggregate *thread, bool waits)
+static void add_time(struct table *table, uint64_t time, bool known)
 {
-	table_end_row(table);
-	table_right(table, "%d", (int)thread->id);
-	table_left(table, "%s", thread->name);
-	table_right(table, "%s", thread->exact ? format_time(thread->run_time).text : "-");
-	table_right(
-		table, "%s",
-		thread->exact ?
-			format_time(waits ? thread->wait_time : aggregate_off_cpu(thread)).text :
-			"-");
-	if (waits)
-		table_right(table, "%s",
-			    thread->exact ? format_time(thread->sleep_time).text : "-");
-	table_right(table, "%s", format_count(thread->samples).text);
-	add_counts(table, columns, thread->counts, aggregate_is_whole(thread) ? "" : "~");
+	table_add(table, "\t%s", known ? format_time(time).text : "-");
 }
 
 static void print_threads(const struct analysis *analysis)
 {
 	size_t count = arrlenu(analysis->threads.items), shown = MIN(count, MAX_THREADS_SHOWN);
 	const struct aggregate **sorted = xcalloc(count, sizeof(void *));
-	struct table table = { 0 };
+	struct table table = { .alignment = "rl" };
 	bool exact = true, waits = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -222,17 +177,20 @@ static void print_threads(const struct analysis *analysis)
 		waits |= sorted[i]->wait_time || sorted[i]->sleep_time;
 	}
 	qsort(sorted, count, sizeof(void *), by_first_count);
-	table_right(&table, "tid");
-	table_left(&table, "name");
-	table_right(&table, "on CPU");
-	table_right(&table, waits ? "waiting for CPU" : "off CPU");
-	if (waits)
-		table_right(&table, "asleep");
-	table_right(&table, "samples");
-	add_count_headings(&table, &analysis->columns);
+	table_add(&table, "\ntid\tname\ton CPU\t%s\tsamples",
+		  waits ? "waiting for CPU\tasleep" : "off CPU");
+	add_headings(&table, &analysis->columns, false);
 	for (size_t i = 0; i < shown; i++) {
-		add_thread(&table, &analysis->columns, sorted[i], waits);
-		exact &= aggregate_is_whole(sorted[i]);
+		const struct aggregate *thread = sorted[i];
+
+		table_add(&table, "\n%d\t%s", (int)thread->id, thread->name);
+		add_time(&table, thread->run_time, thread->exact);
+		add_time(&table, waits ? thread->wait_time : aggregate_off_cpu(thread),
+			 thread->exact);
+		if (waits)
+			add_time(&table, thread->sleep_time, thread->exact);
+		add_aggregate(&table, &analysis->columns, thread);
+		exact &= aggregate_is_whole(thread);
 	}
 	printf("\nThreads%s\n", exact ? "" : " (~: from samples only, or partial)");
 	table_print(&table);
@@ -244,107 +202,75 @@ static void print_threads(const struct analysis *analysis)
 
 static void print_cpus(const struct analysis *analysis)
 {
-	struct table table = { 0 };
+	struct table table = { .alignment = "r" };
 
 	puts("\nCPUs");
-	table_right(&table, "cpu");
-	table_right(&table, "samples");
-	add_count_headings(&table, &analysis->columns);
+	table_add(&table, "\ncpu\tsamples");
+	add_headings(&table, &analysis->columns, false);
 	array_for_each(cpu, analysis->cpus.items) {
-		table_end_row(&table);
-		table_right(&table, "%u", cpu->id);
-		table_right(&table, "%s", format_count(cpu->samples).text);
-		add_counts(&table, &analysis->columns, cpu->counts,
-			   aggregate_is_whole(cpu) ? "" : "~");
+		table_add(&table, "\n%" PRIu64, cpu->id);
+		add_aggregate(&table, &analysis->columns, cpu);
 	}
 	table_print(&table);
 }
 
 static void print_cgroups(const struct analysis *analysis)
 {
-	struct table table = { 0 };
+	struct table table = { .alignment = "l" };
 
 	printf("\nCgroups (%s; each without those below it)\n", source_of_tallies(analysis));
-	table_left(&table, "cgroup");
-	table_right(&table, "samples");
-	add_tally_headings(&table, analysis);
-	array_for_each(cgroup, analysis->cgroups) {
-		table_end_row(&table);
+	table_add(&table, "\ncgroup\tsamples");
+	add_headings(&table, &analysis->columns, analysis->independent);
+	array_for_each(cgroup, analysis->cgroups.items) {
 		if (cgroup->path)
-			table_left(&table, "%s", cgroup->path);
+			table_add(&table, "\n%s", cgroup->path);
 		else
-			table_left(&table, "(id %" PRIu64 ")", cgroup->id);
-		table_right(&table, "%s", format_count(cgroup->tally.samples).text);
-		add_tally(&table, analysis, &cgroup->tally);
+			table_add(&table, "\n(id %" PRIu64 ")", cgroup->id);
+		table_add(&table, "\t%s", format_count(cgroup->tally.samples).text);
+		add_counts(&table, &analysis->columns, &cgroup->tally, "", analysis->independent);
 	}
 	table_print(&table);
 }
 
-static void add_slice_headings(struct table *table, const struct analysis *analysis)
+static void print_slices(const struct analysis *analysis, const struct slice *slices, bool marks)
 {
-	table_right(table, "from (s)");
-	table_right(table, "length");
-	table_right(table, "samples");
-	if (analysis->total.lost)
-		table_right(table, "lost");
-	if (analysis->throttles)
-		table_right(table, "throttled");
-	add_tally_headings(table, analysis);
-}
+	struct table table = { .alignment = marks ? "l" : "r" };
 
-static void add_slice(struct table *table, const struct analysis *analysis,
-		      const struct slice *slice)
-{
-	const struct tally *tally = &slice->tally;
+	printf("\n%s (%s)\n", marks ? "From each mark to the next" : "Intervals",
+	       source_of_tallies(analysis));
+	table_add(&table, "\n%sfrom (s)\tlength\tsamples%s%s", marks ? "mark\t" : "",
+		  analysis->total.lost ? "\tlost" : "", analysis->throttles ? "\tthrottled" : "");
+	add_headings(&table, &analysis->columns, analysis->independent);
+	array_for_each(slice, slices) {
+		const struct tally *tally = &slice->tally;
 
-	table_right(table, "%.6f", seconds(slice->begin));
-	table_right(table, "%s", format_time(slice->end - slice->begin).text);
-	table_right(table, "%s", format_count(tally->samples).text);
-	if (analysis->total.lost)
-		table_right(table, "%s", format_count(tally->lost).text);
-	if (analysis->throttles)
-		table_right(table, "%s",
-			    tally->throttled ? format_time(tally->throttled).text : "-");
-	add_tally(table, analysis, tally);
-}
-
-static void print_slices(const struct analysis *analysis, enum row_kind kind, const char *title)
-{
-	struct table table = { 0 };
-	struct row row;
-
-	printf("\n%s (%s)\n", title, source_of_tallies(analysis));
-	if (kind == ROW_MARK)
-		table_left(&table, "mark");
-	add_slice_headings(&table, analysis);
-	for (size_t i = 0; analysis_row(analysis, kind, i, &row); i++) {
-		table_end_row(&table);
-		if (kind == ROW_MARK)
-			table_left(&table, "%s", row.name ?: "(start)");
-		add_slice(&table, analysis, &row.slice);
+		table_add(&table, "\n");
+		if (marks)
+			table_add(&table, "%s\t", slice->label ?: "(start)");
+		table_add(&table, "%.6f\t%s\t%s", seconds(slice->begin),
+			  format_time(slice->end - slice->begin).text,
+			  format_count(tally->samples).text);
+		if (analysis->total.lost)
+			table_add(&table, "\t%s", format_count(tally->lost).text);
+		if (analysis->throttles)
+			add_time(&table, tally->throttled, tally->throttled);
+		add_counts(&table, &analysis->columns, tally, "", analysis->independent);
 	}
 	table_print(&table);
 }
 
 static void print_sizes(const struct analysis *analysis)
 {
-	struct size_row rows[MAX_SIZE_ROWS];
-	size_t count = analysis_sizes(analysis, rows);
-	struct table table = { 0 };
+	struct table table = { .alignment = "l" };
 
 	printf("\nSize by record type%s\n",
 	       analysis->info->compressed ? " (those inside COMPRESSED are listed too, unpacked)" :
 					    "");
-	table_left(&table, "type");
-	table_right(&table, "records");
-	table_right(&table, "bytes");
-	for (size_t i = 0; i < count; i++) {
-		table_end_row(&table);
-		table_left(&table, "%s", rows[i].name);
-		table_right(&table, "%s",
-			    rows[i].records ? format_count(rows[i].records).text : "");
-		table_right(&table, "%s", format_count(rows[i].bytes).text);
-	}
+	table_add(&table, "\ntype\trecords\tbytes");
+	array_for_each(size, analysis->sizes)
+		table_add(&table, "\n%s\t%s\t%s", size->name,
+			  size->records ? format_count(size->records).text : "",
+			  format_count(size->bytes).text);
 	table_print(&table);
 }
 
@@ -355,13 +281,13 @@ void report_text(const struct analysis *analysis)
 	print_totals(analysis);
 	if (arrlenu(analysis->cpus.items))
 		print_cpus(analysis);
-	if (arrlenu(analysis->cgroups))
+	if (arrlenu(analysis->cgroups.items))
 		print_cgroups(analysis);
 	if (arrlenu(analysis->threads.items))
 		print_threads(analysis);
-	if (arrlenu(analysis->intervals))
-		print_slices(analysis, ROW_INTERVAL, "Intervals");
-	if (analysis->phases.count)
-		print_slices(analysis, ROW_MARK, "From each mark to the next");
+	if (analysis->intervals)
+		print_slices(analysis, analysis->intervals, false);
+	if (analysis->phases.slices)
+		print_slices(analysis, analysis->phases.slices, true);
 	print_sizes(analysis);
 }

@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_REPORT_TEXT_H
 #define PMCOUNT_REPORT_TEXT_H
 
-#include "analysis/rows.h"
+#include "analysis/analysis.h"
 
 void report_text(const struct analysis *analysis);
 

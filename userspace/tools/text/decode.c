@@ -4,6 +4,21 @@
 
 #include "decode.h"
 
+struct buffer text_read(const char *path, size_t limit)
+{
+	FILE *file = path ? fopen(path, "re") : stdin;
+	/* Only the pages that are read into take memory. */
+	struct buffer bytes = { .data = xreallocarray(NULL, limit, 1) };
+
+	if (!file)
+		die("cannot open %s: %m", path);
+	bytes.size = fread(bytes.data, 1, limit, file);
+	if (ferror(file))
+		die("cannot read %s: %m", path ?: "-");
+	fclose(file);
+	return bytes;
+}
+
 /* Drop byte order marks, which joined files also have in the middle, and the ^Z of DOS. */
 static void tidy(char *text)
 {

@@ -5,6 +5,8 @@
 
 #include "util/util.h"
 
+/* Up to @limit bytes of the file at @path, or for NULL of standard input. Dies if it cannot. */
+struct buffer text_read(const char *path, size_t limit);
 /*
  * Convert a file of UTF-8, UTF-16 or Latin-1 to UTF-8 with bare newlines and no byte order mark.
  * The caller frees the text. On failure, returns NULL with the reason in @problem.

@@ -4,54 +4,59 @@
 
 #define GAP 2
 
-struct table_cell {
+void table_add(struct table *table, const char *format, ...)
+{
+	va_list args;
 	char *text;
-	size_t column;
-	bool flush_left;
-};
 
-void table_add(struct table *table, bool flush_left, char *text)
-{
-	arrput(table->cells, ((struct table_cell){ text, table->column++, flush_left }));
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		die("out of memory");
+	va_end(args);
+	array_append(table->text, text, strlen(text));
+	free(text);
 }
 
-void table_end_row(struct table *table)
-{
-	table->column = 0;
-}
-
-static int characters(const char *utf8)
+/* Of the UTF-8 at @cell, up to the next cell. */
+static int characters(const char *cell)
 {
 	int count = 0;
 
-	for (; *utf8; utf8++)
-		count += (*utf8 & 0xc0) != 0x80;
+	for (; *cell && *cell != '\t' && *cell != '\n'; cell++)
+		count += (*cell & 0xc0) != 0x80;
 	return count;
 }
 
 void table_print(struct table *table)
 {
-	int *widths = xcalloc(arrlenu(table->cells), sizeof(*widths)), blanks = 0;
+	int *widths = NULL, blanks = 0;
+	size_t column = 0;
 
-	array_for_each(cell, table->cells)
-		widths[cell->column] = MAX(widths[cell->column], characters(cell->text));
-	/* Blanks are printed only before some text, so that no line ends in them. */
-	array_for_each(cell, table->cells) {
-		int slack = widths[cell->column] - characters(cell->text);
-
-		blanks += GAP + (cell->flush_left ? 0 : slack);
-		if (*cell->text) {
-			printf("%*s%s", blanks, "", cell->text);
-			blanks = 0;
-		}
-		blanks += cell->flush_left ? slack : 0;
-		if (cell == &arrlast(table->cells) || !cell[1].column) {
-			putchar('\n');
-			blanks = 0;
-		}
-		free(cell->text);
+	arrput(table->text, '\0');
+	for (const char *s = table->text; s; s = strpbrk(s + 1, "\t\n")) {
+		column = *s == '\t' ? column + 1 : 0;
+		if (column == arrlenu(widths))
+			arrput(widths, 0);
+		widths[column] = MAX(widths[column], characters(s + 1));
 	}
-	free(widths);
-	arrfree(table->cells);
-	table->column = 0;
+	/* Blanks are printed only before some text, so that no line ends in them. */
+	for (const char *s = table->text; *s;) {
+		int length = (int)strcspn(s + 1, "\t\n"), slack;
+		bool left;
+
+		column = *s++ == '\t' ? column + 1 : 0;
+		left = column < strlen(table->alignment) && table->alignment[column] == 'l';
+		slack = widths[column] - characters(s);
+		blanks = (column ? blanks : 0) + GAP + (left ? 0 : slack);
+		if (length) {
+			printf("%*s%.*s", blanks, "", length, s);
+			blanks = 0;
+		}
+		blanks += left ? slack : 0;
+		s += length;
+		if (*s != '\t')
+			putchar('\n');
+	}
+	arrfree(widths);
+	arrfree(table->text);
 }

@@ -5,18 +5,15 @@
 
 #include "util/util.h"
 
-/* All zero is empty. */
 struct table {
-	struct table_cell *cells;
-	size_t column;
+	const char
+		*alignment; /* 'l' for each column that is flush left; any other is flush right */
+	char *text;
 };
 
-/* Add a cell to the present row, flush left or flush right. Its text must be printable. */
-#define table_left(table, ...) table_add(table, true, xasprintf(__VA_ARGS__))
-#define table_right(table, ...) table_add(table, false, xasprintf(__VA_ARGS__))
-void table_add(struct table *table, bool flush_left, char *text);
-void table_end_row(struct table *table);
-/* Write @table to standard output, indented, and empty it. */
+/* Add printable text, in which a newline begins a row and a tab begins the row's next cell. */
+__printf(2, 3) void table_add(struct table *table, const char *format, ...);
+/* Write @table to standard output, indented, and empty it. It must begin with a row. */
 void table_print(struct table *table);
 
 #endif
