@@ -83,8 +83,7 @@ static bool module_is_there(void)
 {
 	struct pmcount_session *session = pmcount_session_open();
 
-	if (session)
-		pmcount_session_close(session);
+	pmcount_session_close(session);
 	return session;
 }
 

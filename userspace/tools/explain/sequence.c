@@ -7,6 +7,9 @@
 #include "sequence.h"
 #include "tracee.h"
 
+/* Enabled, in user mode, on all four bytes of an instruction. */
+#define BREAKPOINT_CONTROL (1 | 2 << 1 | 0xf << 5)
+
 static bool is_store(uint32_t word)
 {
 	/* With a size of 0 or 1, the encoding of a pair is that of CASP. */
@@ -36,8 +39,9 @@ static bool changes_flow(uint32_t word)
 	return (word & 0x1c000000) == 0x14000000 && (word & 0xffc00000) != 0xd5000000;
 }
 
-bool sequence_decode(struct sequence *sequence, const uint32_t code[EXCLUSIVE_MAX_LENGTH],
-		     uint64_t pc)
+/* Find the exits of the A64 @code, which begins with an exclusive load at @pc. */
+static bool decode(struct sequence *sequence, const uint32_t code[EXCLUSIVE_MAX_LENGTH],
+		   uint64_t pc)
 {
 	int64_t target = 0, offset;
 
@@ -64,16 +68,11 @@ bool sequence_decode(struct sequence *sequence, const uint32_t code[EXCLUSIVE_MA
 	return false;
 }
 
-#ifdef __aarch64__
-
-/* Enabled, in user mode, on all four bytes of an instruction. */
-#define BREAKPOINT_CONTROL (1 | 2 << 1 | 0xf << 5)
-
 static bool read_code(pid_t tid, uint64_t pc, uint32_t *word)
 {
-	uint64_t words;
+	uint64_t words = 0;
 
-	if (trace(PTRACE_PEEKTEXT, tid, pc & ~7UL, (uintptr_t)&words))
+	if (trace(PTRACE_PEEKTEXT, tid, pc & ~7ULL, (uintptr_t)&words))
 		return false;
 	*word = words >> (pc & 4) * 8;
 	return true;
@@ -83,7 +82,8 @@ bool is_exclusive_load(pid_t tid, uint64_t pc)
 {
 	uint32_t word;
 
-	return read_code(tid, pc, &word) && (word & 1U << 22) && is_store(word & ~(1U << 22));
+	return ARM64 && read_code(tid, pc, &word) && (word & 1U << 22) &&
+	       is_store(word & ~(1U << 22));
 }
 
 static bool set_breakpoints(pid_t tid, const struct sequence *sequence, uint32_t control)
@@ -112,8 +112,7 @@ bool sequence_prepare(struct sequence *sequence, pid_t tid, uint64_t pc)
 		if (!read_code(tid, pc + i * EXCLUSIVE_INSTRUCTION_SIZE, &code[i]))
 			break;
 	}
-	if (sequence_decode(sequence, code, pc) &&
-	    !set_breakpoints(tid, sequence, BREAKPOINT_CONTROL))
+	if (decode(sequence, code, pc) && !set_breakpoints(tid, sequence, BREAKPOINT_CONTROL))
 		sequence_clear(sequence, tid);
 	return sequence->nr_exits;
 }
@@ -123,24 +122,3 @@ void sequence_clear(struct sequence *sequence, pid_t tid)
 	set_breakpoints(tid, sequence, BREAKPOINT_CONTROL & ~1);
 	sequence->nr_exits = 0;
 }
-
-#else
-
-bool is_exclusive_load(pid_t tid, uint64_t pc)
-{
-	(void)tid, (void)pc;
-	return false;
-}
-
-bool sequence_prepare(struct sequence *sequence, pid_t tid, uint64_t pc)
-{
-	(void)sequence, (void)tid, (void)pc;
-	return false;
-}
-
-void sequence_clear(struct sequence *sequence, pid_t tid)
-{
-	(void)sequence, (void)tid;
-}
-
-#endif

@@ -20,10 +20,7 @@ struct sequence {
 	} exits[2];
 };
 
-/* Find the exits of the A64 @code, which begins with an exclusive load at @pc. */
-bool sequence_decode(struct sequence *sequence, const uint32_t code[EXCLUSIVE_MAX_LENGTH],
-		     uint64_t pc);
-/* These do nothing, and return false, on other architectures. */
+/* Never true on other architectures. */
 bool is_exclusive_load(pid_t tid, uint64_t pc);
 /* Decode the sequence at @pc, and set its breakpoints. */
 bool sequence_prepare(struct sequence *sequence, pid_t tid, uint64_t pc);

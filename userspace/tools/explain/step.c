@@ -20,11 +20,6 @@
 #define MOST_STEPS_IN_A_RETRY 64
 #define SECONDS_BETWEEN_LOG_LINES 5
 
-enum address_kind {
-	ADDRESS_PLAIN,
-	ADDRESS_EXCLUSIVE_LOAD
-};
-
 struct thread {
 	pid_t tid;	/* 0 once it has ended */
 	uint64_t pc;	/* of the instruction that it was last resumed at; 0 before the first */
@@ -41,7 +36,7 @@ struct stepper {
 	uint64_t entry; /* until it is reached */
 	uint64_t nr_images;
 	bool at_first_exec;
-	struct idmap addresses; /* to their enum address_kind */
+	struct idmap addresses; /* to whether they hold an exclusive load */
 	struct idmap tids;	/* to their index in @threads */
 	struct thread *threads;
 	unsigned int seconds;
@@ -93,17 +88,15 @@ static struct thread *find_thread(struct stepper *stepper, pid_t tid)
 	return &stepper->threads[index];
 }
 
-/* Two programs can use one address, so the key's top 16 bits hold the exec number. */
-static enum address_kind visit(struct stepper *stepper, const struct thread *thread, uint64_t pc)
+/* Note the address @pc, and return whether it holds an exclusive load. */
+static bool visit(struct stepper *stepper, const struct thread *thread, uint64_t pc)
 {
+	/* Two programs can use one address, so the key's top 16 bits hold the exec number. */
 	uint64_t key = pc ^ thread->image << 48;
-	ssize_t kind = idmap_index(&stepper->addresses, key);
 
-	if (kind < 0) {
-		kind = is_exclusive_load(thread->tid, pc) ? ADDRESS_EXCLUSIVE_LOAD : ADDRESS_PLAIN;
-		idmap_set(&stepper->addresses, key, kind);
-	}
-	return kind;
+	if (idmap_index(&stepper->addresses, key) < 0)
+		idmap_set(&stepper->addresses, key, is_exclusive_load(thread->tid, pc));
+	return idmap_value(&stepper->addresses, key);
 }
 
 static void count_steps(struct stepper *stepper, struct thread *thread, unsigned int count)
@@ -136,8 +129,7 @@ static void resume(struct stepper *stepper, struct thread *thread, uint64_t pc, 
 	if (pc == stepper->entry)
 		stepper->entry = 0;
 	/* A signal's handler would run inside the sequence, uncounted. */
-	if (!stepper->steps->partial && pc &&
-	    visit(stepper, thread, pc) == ADDRESS_EXCLUSIVE_LOAD && !signal) {
+	if (!stepper->steps->partial && pc && visit(stepper, thread, pc) && !signal) {
 		stepping_over = sequence_prepare(&thread->sequence, thread->tid, pc);
 		if (!stepping_over)
 			note_retry(stepper, thread);

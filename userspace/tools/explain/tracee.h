@@ -11,6 +11,12 @@
 #define X86 false
 #endif
 
+#ifdef __aarch64__
+#define ARM64 true
+#else
+#define ARM64 false
+#endif
+
 /* ptrace() with numbers for arguments. */
 long trace(int request, pid_t tid, uintptr_t address, uintptr_t data);
 /* Why PTRACE_SEIZE fails, as the end of a sentence. */
