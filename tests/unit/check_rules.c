@@ -25,14 +25,14 @@ static struct finding finding;
 
 static void begin(const struct perf_event_attr *attr)
 {
-	trace_free(&trace);
-	trace_init(&trace, attr, true);
+	arrfree(trace.entries);
+	trace = (struct trace){ .attr = *attr, .paired = true };
 	now = (struct entry){ .time = START };
 }
 
 static void mark(enum entry_kind kind)
 {
-	trace_add(&trace, (struct entry){ .kind = kind, .time = now.time });
+	arrput(trace.entries, ((struct entry){ .kind = kind, .time = now.time }));
 }
 
 static void sample(int64_t leader, int64_t member)
@@ -40,7 +40,7 @@ static void sample(int64_t leader, int64_t member)
 	now.time += PERIOD;
 	now.counts[LEADER] += leader;
 	now.counts[MEMBER] += member;
-	trace_add(&trace, now);
+	arrput(trace.entries, now);
 }
 
 static void samples(int count, int64_t leader, int64_t member)
@@ -142,7 +142,7 @@ static void baseline_gives_the_skew(void **state)
 		throttle(29, PERIOD, PERIOD + 29);
 	expect(rule_members_agree, PASS);
 	assert_int_equal(finding.skew, 29);
-	trace_free(&baseline);
+	arrfree(baseline.entries);
 }
 
 static void one_throttle_can_show_the_fault(void **state)

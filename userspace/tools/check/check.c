@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmcount check: does this kernel throttle perf_event_open groups correctly? */
 #include <signal.h>
-#include <sys/utsname.h>
 #include <termios.h>
 
 #include "commands.h"
@@ -21,15 +20,9 @@ enum form {
 struct options {
 	struct pmcount_events *events;
 	uint64_t period;
-	const char *input;
+	char *input;
 	enum form form;
 	bool risky, expect_failure;
-};
-
-/* One of the two is NULL. */
-struct source {
-	struct live *live;
-	struct recording *recording;
 };
 
 enum {
@@ -113,8 +106,8 @@ static const struct argp argp = {
 
 static void choose(struct verdicts *verdicts, const struct check *check, bool named)
 {
-	for (size_t i = 0; i < arrlenu(verdicts->outcomes); i++) {
-		if (verdicts->outcomes[i].check == check)
+	array_for_each(outcome, verdicts->outcomes) {
+		if (outcome->check == check)
 			return;
 	}
 	arrput(verdicts->outcomes, ((struct outcome){ .check = check, .named = named }));
@@ -161,7 +154,7 @@ static void announce(const struct check *check, const struct options *options)
 	bool ktap = options->form == FORM_KTAP;
 
 	if (ktap)
-		ktap_announce(check);
+		printf("# %s: %s\n", check->name, check->summary);
 	if (options->input)
 		return;
 	if (!ktap)
@@ -169,22 +162,24 @@ static void announce(const struct check *check, const struct options *options)
 	push_out(ktap ? stdout : stderr);
 }
 
-static void run_check(const struct source *source, struct outcome *outcome)
+/* On the @recording or, without one, on the @live events. */
+static void run_check(const struct recording *recording, struct tested_event *live,
+		      struct outcome *outcome)
 {
 	const struct check *check = outcome->check;
 	const char *example = check->events & ON_HARDWARE ? "cycles" : "cpu-clock";
 	struct finding none = { 0 };
 
-	if (source->live && (check->trial.probe_flags & PROBE_PRECISE) &&
+	if (!recording && (check->trial.probe_flags & PROBE_PRECISE) &&
 	    !machine_has_precise_events()) {
 		conclude(&none, VERDICT_SKIP, "this PMU has no precise events");
-	} else if (source->live) {
-		live_check(source->live, outcome);
+	} else if (!recording) {
+		live_check(live, outcome);
 		conclude(&none, VERDICT_SKIP, "-e names no event for it, such as %s", example);
 	} else if (check->live_only) {
 		conclude(&none, VERDICT_SKIP, "it needs a live run");
 	} else {
-		recording_check(source->recording, outcome);
+		recording_check(recording, outcome);
 		conclude(&none, VERDICT_SKIP,
 			 "no sample has a group for it, as from perf record -e '{%s,%s}:S'",
 			 example, example);
@@ -193,14 +188,14 @@ static void run_check(const struct source *source, struct outcome *outcome)
 		outcome_add(outcome, "", &none);
 }
 
-static void run_checks(const struct source *source, const struct options *options,
-		       struct verdicts *verdicts)
+static void run_checks(const struct recording *recording, struct tested_event *live,
+		       const struct options *options, struct verdicts *verdicts)
 {
 	if (options->form == FORM_KTAP)
 		ktap_begin(verdicts);
 	for (size_t i = 0; i < arrlenu(verdicts->outcomes); i++) {
 		announce(verdicts->outcomes[i].check, options);
-		run_check(source, &verdicts->outcomes[i]);
+		run_check(recording, live, &verdicts->outcomes[i]);
 		if (options->form == FORM_KTAP)
 			ktap_outcome(&verdicts->outcomes[i], i + 1);
 	}
@@ -218,46 +213,37 @@ static void run_checks(const struct source *source, const struct options *option
 		ktap_end(verdicts);
 }
 
-static int check_kernel(const struct options *options, struct verdicts verdicts)
+static void check_kernel(const struct options *options, struct verdicts *verdicts)
 {
-	struct source source = { 0 };
-	struct machine machine;
-	struct utsname system;
+	struct tested_event *live;
 
-	if (uname(&system))
-		die("cannot tell which kernel this is: %m");
-	machine_read(&machine);
-	verdicts.machine = &machine;
-	verdicts.release = make_printable(system.release);
-	verdicts.arch = make_printable(system.machine);
+	machine_read(&verdicts->machine);
+	verdicts->release = make_printable(verdicts->machine.system.release);
+	verdicts->arch = make_printable(verdicts->machine.system.machine);
 	if (!pmcount_events_count(options->events))
 		must(pmcount_events_parse(options->events, DEFAULT_EVENTS));
 	events_fall_back_to_user(options->events);
-	source.live = live_open(options->events, options->period);
-	run_checks(&source, options, &verdicts);
-	live_close(source.live);
-	return verdicts.status;
+	live = live_open(options->events, options->period);
+	run_checks(NULL, live, options, verdicts);
+	live_close(live);
 }
 
-static int check_recording(const struct options *options, struct verdicts verdicts)
+static void check_recording(const struct options *options, struct verdicts *verdicts)
 {
 	struct perfdata_reader *reader = perfdata_open(options->input);
-	struct source source = { .recording = recording_read(reader) };
-	const char *damage = perfdata_info(reader)->damage;
-	char *input = make_printable(xstrdup(options->input));
+	const struct perfdata_info *info = perfdata_info(reader);
+	struct recording *recording = recording_read(reader);
 
-	if (!source.recording)
+	verdicts->input = make_printable(options->input);
+	if (!recording)
 		die("%s has more than %d samples, or more than %d pairs of events: record less; a second is plenty",
-		    input, MAX_ENTRIES, MAX_PAIRS);
-	verdicts.release = perfdata_info(reader)->os_release;
-	verdicts.arch = perfdata_info(reader)->arch;
-	verdicts.input = input;
-	verdicts.damage = *damage ? damage : NULL;
-	run_checks(&source, options, &verdicts);
-	free(input);
-	recording_free(source.recording);
+		    verdicts->input, MAX_ENTRIES, MAX_PAIRS);
+	verdicts->release = info->os_release;
+	verdicts->arch = info->arch;
+	verdicts->damage = *info->damage ? info->damage : NULL;
+	run_checks(recording, NULL, options, verdicts);
+	recording_free(recording);
 	perfdata_close(reader);
-	return verdicts.status;
 }
 
 int cmd_check(char **argv)
@@ -265,7 +251,6 @@ int cmd_check(char **argv)
 	struct options options = { .events = events_new() };
 	char **names = parse_options(&argp, argv, &options, false);
 	struct verdicts verdicts = { 0 };
-	int status;
 
 	if (options.input &&
 	    (pmcount_events_count(options.events) || options.period || options.risky))
@@ -273,11 +258,13 @@ int cmd_check(char **argv)
 	choose_checks(&verdicts, names, options.risky);
 	if (options.form == FORM_REPRODUCER && (options.input || arrlenu(verdicts.outcomes) != 1))
 		die("--reproducer repeats one live check: name one, and give no -i");
-	status = options.input ? check_recording(&options, verdicts) :
-				 check_kernel(&options, verdicts);
+	if (options.input)
+		check_recording(&options, &verdicts);
+	else
+		check_kernel(&options, &verdicts);
 	array_for_each(outcome, verdicts.outcomes)
 		arrfree(outcome->findings);
 	arrfree(verdicts.outcomes);
 	pmcount_events_free(options.events);
-	return status;
+	return verdicts.status;
 }

@@ -111,9 +111,9 @@ const struct finding *outcome_worst(const struct outcome *outcome)
 {
 	const struct finding *worst = outcome->findings;
 
-	for (size_t i = 1; i < arrlenu(outcome->findings); i++) {
-		if (outcome->findings[i].verdict > worst->verdict)
-			worst = &outcome->findings[i];
+	array_for_each(finding, outcome->findings) {
+		if (finding->verdict > worst->verdict)
+			worst = finding;
 	}
 	return worst;
 }

@@ -28,8 +28,8 @@ struct finding {
 	char reason[512];
 	bool paired;
 	struct run run;
-	const struct trial *trial;   /* a live run's, or NULL */
-	struct perf_event_attr attr; /* likewise */
+	struct perf_event_attr attr;
+	const struct trial *trial; /* a live run's, or NULL */
 	size_t samples, throttles;
 	size_t skew_samples;	/* how many unthrottled samples @skew was measured on */
 	uint64_t skew;		/* in nine of ten, the members differed by no more than this */

@@ -26,7 +26,7 @@
 #define LEAST_HARDWARE_PERIOD 128
 
 static struct {
-	bool held, registered;
+	bool held;
 	int lock;
 	uint64_t original;
 	sigset_t signals;
@@ -91,9 +91,6 @@ static uint64_t limit_hold(void)
 {
 	sigset_t all;
 
-	if (!hold.registered && atexit(release_at_exit))
-		die("out of memory");
-	hold.registered = true;
 	lock_limit();
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &hold.signals);
@@ -103,12 +100,6 @@ static uint64_t limit_hold(void)
 	hold.held = true;
 	return hold.original;
 }
-
-struct live {
-	struct tested_event *events;
-	size_t count;
-	uint64_t period;
-};
 
 static int bind_to_cpu(void)
 {
@@ -126,58 +117,55 @@ static int bind_to_cpu(void)
 	return cpu;
 }
 
-static struct perf_event_attr attr_on_cpu(const struct pmcount_event *event, int cpu)
+static struct perf_event_attr attr_to_test(const struct pmcount_event *event, int cpu)
 {
-	for (size_t i = 0; i < pmcount_event_nr_attrs(event); i++) {
-		struct perf_event_attr attr = *pmcount_event_attr(event, i);
-
-		if (!pmcount_event_on_cpu(event, i, cpu))
-			continue;
-		attr.sample_period = attr.sample_type = attr.read_format = 0;
-		attr.freq = attr.pinned = attr.exclusive = attr.disabled = attr.inherit = 0;
-		return attr;
-	}
-	die("CPU %d has no event '%s': choose a CPU of the other type with taskset", cpu,
-	    pmcount_event_name(event));
-}
-
-static void add_tested_event(struct live *live, const struct pmcount_event *event, int cpu)
-{
-	struct tested_event tested = { .event = event, .attr = attr_on_cpu(event, cpu) };
 	const char *name = pmcount_event_name(event);
+	struct perf_event_attr attr;
+	size_t index = 0;
 
-	if (pmcount_event_kind(event) != PMCOUNT_EVENT_CORE && !attr_is_clock(&tested.attr))
+	while (!pmcount_event_on_cpu(event, index, cpu)) {
+		if (++index == pmcount_event_nr_attrs(event))
+			die("CPU %d has no event '%s': choose a CPU of the other type with taskset",
+			    cpu, name);
+	}
+	attr = *pmcount_event_attr(event, index);
+	if (pmcount_event_kind(event) != PMCOUNT_EVENT_CORE && !attr_is_clock(&attr))
 		die("'%s' does not sample by interrupt, so it cannot be made to throttle: name a hardware event, task-clock or cpu-clock",
 		    name);
-	if (tested.attr.precise_ip)
+	if (attr.precise_ip)
 		die("precise groups have crashed released kernels: drop the p from '%s', and run 'pmcount check --risky precise-group'",
 		    name);
-	for (size_t i = 0; i < live->count; i++) {
-		if (!strcmp(name, pmcount_event_name(live->events[i].event)))
-			return;
-	}
-	live->events[live->count++] = tested;
+	attr.sample_period = attr.sample_type = attr.read_format = 0;
+	attr.freq = attr.pinned = attr.exclusive = attr.disabled = attr.inherit = 0;
+	return attr;
 }
 
-struct live *live_open(const struct pmcount_events *events, uint64_t period)
+struct tested_event *live_open(const struct pmcount_events *events, uint64_t period)
 {
-	struct live *live = xcalloc(1, sizeof(*live));
-	size_t count = pmcount_events_count(events);
+	struct tested_event *list = NULL;
 	int cpu = bind_to_cpu();
 
-	live->period = period;
-	live->events = xcalloc(count, sizeof(*live->events));
-	for (size_t i = 0; i < count; i++)
-		add_tested_event(live, pmcount_events_get(events, i), cpu);
-	return live;
+	if (atexit(release_at_exit))
+		die("out of memory");
+	for (size_t i = 0; i < pmcount_events_count(events); i++) {
+		const struct pmcount_event *event = pmcount_events_get(events, i);
+		struct tested_event tested = { event, attr_to_test(event, cpu), .period = period };
+		bool repeated = false;
+
+		array_for_each(other, list)
+			repeated |= !strcmp(pmcount_event_name(event),
+					    pmcount_event_name(other->event));
+		if (!repeated)
+			arrput(list, tested);
+	}
+	return list;
 }
 
-void live_close(struct live *live)
+void live_close(struct tested_event *events)
 {
-	for (size_t i = 0; i < live->count; i++)
-		trace_free(&live->events[i].baseline);
-	free(live->events);
-	free(live);
+	array_for_each(tested, events)
+		arrfree(tested->baseline.entries);
+	arrfree(events);
 }
 
 /*
@@ -193,154 +181,114 @@ static uint64_t period_for(const struct tested_event *tested, double frequency)
 	return fmax(tested->rate * time, LEAST_HARDWARE_PERIOD);
 }
 
-static double frequency_of(const struct tested_event *tested, uint64_t period)
-{
-	return tested->rate * NSEC_PER_SEC / (double)period;
-}
-
-static double ticks_per_second(void)
-{
-	return round((double)NSEC_PER_SEC / (double)tick_time());
-}
-
-static bool measure_baseline(struct tested_event *tested, struct finding *finding)
-{
-	double limit = limit_hold(), hz = ticks_per_second();
-	struct probe probe = {
-		.period = period_for(tested, fmax(fmin(limit / OVERLOAD, OVERLOAD * hz), hz / 2)),
-		.ticks = BASELINE_TICKS,
-	};
-	bool done = probe_run(tested, &probe, &tested->baseline, finding);
-
-	limit_release();
-	return done;
-}
-
 /* An event that failed here is tried again by the next check, which needs the reason too. */
 static bool prepare(struct tested_event *tested, struct finding *finding)
 {
+	double hz = ticks_per_second(), frequency;
+	bool done;
+
 	if (tested->baseline.entries)
 		return true;
-	if (probe_calibrate(tested, finding) && measure_baseline(tested, finding))
-		return true;
-	trace_free(&tested->baseline);
-	return false;
+	if (!probe_calibrate(tested, finding))
+		return false;
+	frequency = fmax(fmin((double)limit_hold() / OVERLOAD, OVERLOAD * hz), hz / 2);
+	tested->baseline.run = (struct run){ .period = period_for(tested, frequency) };
+	done = probe_run(tested, 0, BASELINE_TICKS, &tested->baseline, finding);
+	limit_release();
+	if (!done)
+		arrfree(tested->baseline.entries);
+	return done;
 }
 
 /* No limit allows less than one sample a tick. */
-static uint64_t choose_period(const struct live *live, const struct tested_event *tested,
-			      uint64_t limit)
+static uint64_t choose_period(const struct tested_event *tested, uint64_t limit)
 {
-	return live->period ?: period_for(tested, OVERLOAD * fmax(limit, ticks_per_second()));
+	return tested->period ?: period_for(tested, OVERLOAD * fmax(limit, ticks_per_second()));
 }
 
-/* How one run is to pass the limit. */
-struct throttle_plan {
-	uint64_t period, limit;
-	bool lowered;  /* this tool has lowered the limit */
-	bool refused;  /* this user may not */
-	bool too_long; /* the period cannot pass even the least limit */
-};
-
-/* Prefer a short period. Lower the limit only if that is not enough, or if @insist. */
-static struct throttle_plan plan_throttle(const struct live *live,
-					  const struct tested_event *tested, uint64_t limit,
-					  bool insist)
+/*
+ * Choose how @run is to pass its limit. Prefer a short period. Lower the limit only if that is not
+ * enough, or if @insist. Returns advice to add to the reason if the run is inconclusive.
+ */
+static const char *plan_throttle(const struct tested_event *tested, struct run *run, bool insist)
 {
-	struct throttle_plan plan = { .period = choose_period(live, tested, limit),
-				      .limit = limit };
-	double frequency = frequency_of(tested, plan.period), hz = ticks_per_second();
+	double frequency = tested->rate * NSEC_PER_SEC / (double)choose_period(tested, run->limit);
+	double hz = ticks_per_second();
 	/* At one sample a tick the NMI watchdog would be throttled too, and never restarted. */
 	uint64_t low = fmax(fmin(LOW_LIMIT * hz, frequency / OVERLOAD), LEAST_LIMIT * hz);
+	bool lower = low < run->limit &&
+		     (insist || frequency < LEAST_OVERLOAD * (double)run->limit);
 
-	plan.too_long = live->period && frequency < LEAST_LIMIT * hz;
-	if (low >= limit || (!insist && frequency >= LEAST_OVERLOAD * (double)limit))
-		return plan;
-	if (!limit_set(low)) {
-		plan.refused = true;
-		return plan;
-	}
-	plan.period = choose_period(live, tested, low);
-	plan.limit = low;
-	plan.lowered = true;
-	return plan;
+	run->limit_lowered = lower && limit_set(low);
+	if (run->limit_lowered)
+		run->limit = low;
+	run->period = choose_period(tested, run->limit);
+	if (tested->period && frequency < LEAST_LIMIT * hz)
+		return "; choose a shorter period with -c";
+	if (lower && !run->limit_lowered)
+		return "; run as root, so that kernel.perf_event_max_sample_rate can be lowered";
+	return "";
 }
 
-static void explain(const struct trace *trace, const struct throttle_plan *plan,
-		    struct finding *finding)
+static void explain(struct finding *finding, const char *advice)
 {
-	char *reason = xstrdup(finding->reason);
+	size_t used = strlen(finding->reason);
 
-	if (!finding->samples && trace->run.totals[LEADER] / 2 > plan->period)
+	if (finding->samples)
+		snprintf(finding->reason + used, sizeof(finding->reason) - used, "%s", advice);
+	else if (finding->run.totals[LEADER] / 2 > finding->run.period)
 		conclude(finding, finding->verdict,
 			 "it counts, but never interrupts, as with some virtual PMUs");
-	else if (!finding->samples)
+	else
 		conclude(finding, finding->verdict,
 			 "the workload ended within two periods: choose a shorter one with -c");
-	else if (plan->too_long)
-		conclude(finding, finding->verdict, "%s; choose a shorter period with -c", reason);
-	else if (plan->refused)
-		conclude(
-			finding, finding->verdict,
-			"%s; run as root, so that kernel.perf_event_max_sample_rate can be lowered",
-			reason);
-	free(reason);
 }
 
-static void attempt(const struct live *live, const struct tested_event *tested,
-		    const struct trial *trial, bool insist, struct finding *finding)
+static struct finding attempt(const struct tested_event *tested, const struct trial *trial,
+			      bool insist)
 {
-	struct throttle_plan plan = { .limit = limit_hold() };
-	struct probe probe = { .ticks = RUN_TICKS, .flags = trial->probe_flags };
-	struct trace trace;
+	struct trace trace = { .run.limit = limit_hold(), .baseline = &tested->baseline };
+	struct finding finding = { .trial = trial };
+	const char *advice = "";
 	bool done;
 
 	/* A throttle would blur the count of samples. */
-	if (probe.flags & PROBE_REFRESH)
-		plan.period = live->period ?: 2 * tick_time();
+	if (trial->probe_flags & PROBE_REFRESH)
+		trace.run.period = tested->period ?: 2 * tick_time();
 	else
-		plan = plan_throttle(live, tested, plan.limit, insist);
-	probe.period = plan.period;
-	done = probe_run(tested, &probe, &trace, finding);
-	trace.run.limit_moved = limit_release() != plan.limit;
-
-	if (done) {
-		trace.run.limit = plan.limit;
-		trace.run.limit_lowered = plan.lowered;
-		trace.baseline = &tested->baseline;
-		judge(trial->rule, &trace, finding);
-		if (finding->verdict == VERDICT_INCONCLUSIVE)
-			explain(&trace, &plan, finding);
-	}
-	trace_free(&trace);
+		advice = plan_throttle(tested, &trace.run, insist);
+	done = probe_run(tested, trial->probe_flags, RUN_TICKS, &trace, &finding);
+	trace.run.limit_moved = limit_release() != trace.run.limit;
+	if (done)
+		judge(trial->rule, &trace, &finding);
+	if (finding.verdict == VERDICT_INCONCLUSIVE)
+		explain(&finding, advice);
+	arrfree(trace.entries);
+	return finding;
 }
 
-static struct finding run_trial(const struct live *live, const struct tested_event *tested,
-				const struct trial *trial)
+static struct finding run_trial(const struct tested_event *tested, const struct trial *trial)
 {
-	for (int attempts = 1;; attempts++) {
-		struct finding finding = { .trial = trial, .attr = tested->attr };
+	struct finding finding = attempt(tested, trial, false);
 
-		attempt(live, tested, trial, attempts > 1, &finding);
-		if (finding.verdict != VERDICT_INCONCLUSIVE || attempts == ATTEMPTS)
-			return finding;
-	}
+	for (int i = 1; i < ATTEMPTS && finding.verdict == VERDICT_INCONCLUSIVE; i++)
+		finding = attempt(tested, trial, true);
+	return finding;
 }
 
-void live_check(struct live *live, struct outcome *outcome)
+void live_check(struct tested_event *events, struct outcome *outcome)
 {
 	const struct check *check = outcome->check;
 
-	for (size_t i = 0; i < live->count; i++) {
-		struct tested_event *tested = &live->events[i];
+	array_for_each(tested, events) {
 		struct finding finding = { 0 };
 
 		if (!check_applies(check, &tested->attr))
 			continue;
 		if (prepare(tested, &finding))
-			finding = run_trial(live, tested, &check->trial);
+			finding = run_trial(tested, &check->trial);
 		if (finding.verdict == VERDICT_PASS && check->second.rule) {
-			struct finding second = run_trial(live, tested, &check->second);
+			struct finding second = run_trial(tested, &check->second);
 
 			if (second.verdict != VERDICT_PASS)
 				finding = second;

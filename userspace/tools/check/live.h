@@ -6,9 +6,9 @@
 #include "checks.h"
 
 /* Binds this thread to its CPU. @events must outlive the result. A @period of 0 is chosen. */
-struct live *live_open(const struct pmcount_events *events, uint64_t period);
-void live_close(struct live *live);
+struct tested_event *live_open(const struct pmcount_events *events, uint64_t period);
+void live_close(struct tested_event *events);
 /* Add a finding to @outcome for each event that its check applies to. */
-void live_check(struct live *live, struct outcome *outcome);
+void live_check(struct tested_event *events, struct outcome *outcome);
 
 #endif

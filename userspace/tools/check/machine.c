@@ -48,11 +48,13 @@ static const char *hypervisor(void)
 void machine_read(struct machine *machine)
 {
 	*machine = (struct machine){
-		.hz = llround((double)NSEC_PER_SEC / (double)tick_time()),
+		.hz = ticks_per_second(),
 		.max_sample_rate = sysctl_read(SYSCTL_MAX_RATE, 0),
 		.cpu_time_max_percent = sysctl_read(SYSCTL_PERCENT, 0),
 		.hypervisor = hypervisor(),
 	};
+	if (uname(&machine->system))
+		die("cannot tell which kernel this is: %m");
 	read_cpu(machine);
 	read_pmu(machine);
 }

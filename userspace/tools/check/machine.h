@@ -3,10 +3,13 @@
 #ifndef PMCOUNT_CHECK_MACHINE_H
 #define PMCOUNT_CHECK_MACHINE_H
 
+#include <sys/utsname.h>
+
 #include "util/util.h"
 
 /* What a maintainer asks first about a live run. Texts are empty if they are not known. */
 struct machine {
+	struct utsname system;
 	char cpu[128], pmu[64];
 	uint64_t hz, max_sample_rate, cpu_time_max_percent;
 	const char *hypervisor; /* "QEMU", "some", or "none" where the CPU can tell */

@@ -31,13 +31,8 @@ void ktap_begin(const struct verdicts *verdicts)
 		printf("# the recording is not whole: %s\n", verdicts->damage);
 	if (*verdicts->release)
 		printf("# kernel: %s %s\n", verdicts->release, verdicts->arch);
-	if (verdicts->machine)
-		print_machine(verdicts->machine);
-}
-
-void ktap_announce(const struct check *check)
-{
-	printf("# %s: %s\n", check->name, check->summary);
+	if (!verdicts->input)
+		print_machine(&verdicts->machine);
 }
 
 /* Counts are shown since the sample before, so the first sample has none. */
@@ -251,14 +246,14 @@ void json_verdicts(const struct verdicts *verdicts)
 
 	jsonout_text(document, "kernel", known(verdicts->release));
 	jsonout_text(document, "arch", known(verdicts->arch));
-	if (verdicts->machine)
-		fill_machine(jsonout_object(document, "machine"), verdicts->machine);
+	if (!verdicts->input)
+		fill_machine(jsonout_object(document, "machine"), &verdicts->machine);
 	jsonout_text(document, "input", verdicts->input);
 	jsonout_text(document, "damage", verdicts->damage);
 	jsonout_text(document, "verdict", verdict_names[verdicts->verdict]);
 	jsonout_count(document, "status", verdicts->status);
 	array = jsonout_array(document, "checks");
-	for (size_t i = 0; i < arrlenu(verdicts->outcomes); i++)
-		fill_outcome(jsonout_object(array, NULL), &verdicts->outcomes[i]);
+	array_for_each(outcome, verdicts->outcomes)
+		fill_outcome(jsonout_object(array, NULL), outcome);
 	jsonout_print(stdout, document, true);
 }

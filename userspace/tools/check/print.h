@@ -8,10 +8,10 @@
 
 /* All that one invocation has to say. */
 struct verdicts {
-	const char *release, *arch;    /* of the kernel that is judged; empty if unknown */
-	const char *input;	       /* the recording's path, or NULL for a live run */
-	const char *damage;	       /* why the recording is not whole, or NULL */
-	const struct machine *machine; /* NULL for a recording */
+	const char *release, *arch; /* of the kernel that is judged; empty if unknown */
+	const char *input;	    /* the recording's path, or NULL for a live run */
+	const char *damage;	    /* why the recording is not whole, or NULL */
+	struct machine machine;	    /* of a live run */
 	struct outcome *outcomes;
 	enum verdict verdict;
 	int status;
@@ -19,7 +19,6 @@ struct verdicts {
 
 /* KTAP is printed as the checks run, JSON at the end. */
 void ktap_begin(const struct verdicts *verdicts);
-void ktap_announce(const struct check *check);
 void ktap_outcome(const struct outcome *outcome, size_t number);
 void ktap_end(const struct verdicts *verdicts);
 void json_verdicts(const struct verdicts *verdicts);

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One run of a perf_event_open group of two identical events, on a loop in this thread. */
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "probe.h"
-#include "perf_ring.h"
 #include "recording.h"
-#include "rules.h"
 #include "util/proc.h"
 
-/* Small enough for any user's limit on locked memory. */
+/* A whole number of pages of any size, and small enough for any user's limit on locked memory. */
 #define RING_BYTES (256 * 1024)
 /* Signals wait while a run lasts, so it must end even if the tick stands still. */
 #define LONGEST_RUN (3 * NSEC_PER_SEC)
@@ -20,10 +19,12 @@ enum {
 };
 
 struct group {
+	const struct tested_event *tested;
+	unsigned int flags; /* PROBE_* */
 	int fds[MAX_EVENTS];
 	size_t count;
 	struct perf_event_attr attr; /* the leader's */
-	struct perf_ring ring;
+	struct perf_event_mmap_page *ring;
 	struct trace *trace;
 	bool throttled;
 };
@@ -31,6 +32,11 @@ struct group {
 uint64_t tick_time(void)
 {
 	return clock_resolution(CLOCK_MONOTONIC_COARSE);
+}
+
+double ticks_per_second(void)
+{
+	return round((double)NSEC_PER_SEC / (double)tick_time());
 }
 
 /* A time namespace shifts this process's raw clock, and not the samples'. */
@@ -54,20 +60,32 @@ static uint64_t context_switches(void)
 	return getrusage(RUSAGE_THREAD, &usage) ? 0 : usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
+/* A record may wrap around the ring, but none of its words does. */
+static struct cursor take_record(struct perf_event_mmap_page *ring)
+{
+	static uint8_t copy[UINT16_MAX + 1];
+	const char *data = (const char *)ring + ring->data_offset;
+	const struct perf_event_header *header =
+		(const void *)(data + ring->data_tail % RING_BYTES);
+	struct cursor record = { .at = copy, .left = header->size };
+
+	for (size_t i = 0; i < record.left; i += sizeof(uint64_t))
+		memcpy(copy + i, data + (ring->data_tail + i) % RING_BYTES, sizeof(uint64_t));
+	__atomic_store_n(&ring->data_tail, ring->data_tail + record.left, __ATOMIC_RELEASE);
+	return record;
+}
+
 static void drain(struct group *group)
 {
-	const struct perf_event_header *bytes;
 	struct perfdata_record record;
 	struct entry entry;
 
-	while (group && (bytes = perf_ring_next(&group->ring))) {
-		if (!perfdata_decode(
-			    &group->attr,
-			    (struct cursor){ (const uint8_t *)bytes, bytes->size, false, false },
-			    &record) ||
+	while (group && __atomic_load_n(&group->ring->data_head, __ATOMIC_ACQUIRE) !=
+				group->ring->data_tail) {
+		if (!perfdata_decode(&group->attr, take_record(group->ring), &record) ||
 		    !entry_from_record(&record, LEADER, MEMBER, &entry))
 			continue;
-		trace_add(group->trace, entry);
+		arrput(group->trace->entries, entry);
 		group->trace->run.lost += record.lost;
 		if (entry.kind == ENTRY_THROTTLE || entry.kind == ENTRY_UNTHROTTLE)
 			group->throttled = entry.kind == ENTRY_THROTTLE;
@@ -92,7 +110,7 @@ static void work(void)
  * not count. It sleeps only in its second half, since waking up would also restart a group that
  * the tick fails to restart.
  */
-static void run_workload(struct group *group, unsigned int ticks, bool naps)
+static void run_workload(struct group *group, unsigned int ticks)
 {
 	uint64_t coarse = clock_ns(CLOCK_MONOTONIC_COARSE);
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC_RAW) + LONGEST_RUN;
@@ -106,10 +124,10 @@ static void run_workload(struct group *group, unsigned int ticks, bool naps)
 		drain(group);
 		if (coarse != before) {
 			seen++;
-			nap = naps && seen > ticks / 2 && seen % 2;
+			nap = seen > ticks / 2 && seen % 2;
 			if (group)
-				trace_add(group->trace, (struct entry){ .kind = ENTRY_TICK });
-		} else if (nap && group && group->throttled) {
+				arrput(group->trace->entries, (struct entry){ .kind = ENTRY_TICK });
+		} else if (nap && group && (group->flags & PROBE_NAPS) && group->throttled) {
 			usleep(100);
 			nap = false;
 		}
@@ -145,12 +163,6 @@ static uint64_t shortest_read(int fd)
 	return shortest;
 }
 
-static bool unusable(struct finding *finding, const char *reason)
-{
-	conclude(finding, VERDICT_SKIP, "%s", reason);
-	return false;
-}
-
 static bool no_counter(struct finding *finding)
 {
 	conclude(finding, VERDICT_SKIP, "too few counters are free: stop other profilers%s",
@@ -165,13 +177,15 @@ bool probe_calibrate(struct tested_event *tested, struct finding *finding)
 	bool counting = true;
 	double rates[3];
 
-	if (fd < 0)
-		return unusable(finding, pmcount_error());
+	if (fd < 0) {
+		conclude(finding, VERDICT_SKIP, "%s", pmcount_error());
+		return false;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
 		uint64_t begin = clock_ns(CLOCK_THREAD_CPUTIME_ID), first = 0, last = 0;
 
 		counting &= read_counter(fd, &first);
-		run_workload(NULL, 2, false);
+		run_workload(NULL, 2);
 		counting &= read_counter(fd, &last);
 		rates[i] = (double)(last - first) /
 			   (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - begin + 1);
@@ -189,10 +203,10 @@ bool probe_calibrate(struct tested_event *tested, struct finding *finding)
 	return tested->rate;
 }
 
-static bool add_event(struct group *group, const struct tested_event *tested,
-		      const struct perf_event_attr *attr)
+static bool add_event(struct group *group, const struct perf_event_attr *attr)
 {
-	int fd = pmcount_event_open(tested->event, attr, 0, -1, group->count ? group->fds[0] : -1);
+	int fd = pmcount_event_open(group->tested->event, attr, 0, -1,
+				    group->count ? group->fds[0] : -1);
 
 	if (fd >= 0)
 		group->fds[group->count++] = fd;
@@ -203,42 +217,28 @@ static bool add_event(struct group *group, const struct tested_event *tested,
  * The group is pinned and comes before the reference, so it is never multiplexed
  * and its leader gets the best counter.
  */
-static bool open_group(struct group *group, const struct tested_event *tested,
-		       const struct probe *probe, struct finding *finding)
+static bool open_group(struct group *group)
 {
-	struct perf_event_attr *leader = &group->attr, member = tested->attr;
+	struct perf_event_attr *leader = &group->attr, member = group->tested->attr;
 
 	member.use_clockid = 1;
 	member.clockid = CLOCK_MONOTONIC_RAW;
 	*leader = member;
 	leader->disabled = leader->pinned = 1;
-	leader->sample_period = probe->period;
+	leader->sample_period = group->trace->run.period;
 	leader->sample_type = PERF_SAMPLE_TIME |
-			      (probe->flags & PROBE_UNREAD ? 0 : PERF_SAMPLE_READ);
+			      (group->flags & PROBE_UNREAD ? 0 : PERF_SAMPLE_READ);
 	leader->read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			      PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (probe->flags & PROBE_PRECISE)
+	if (group->flags & PROBE_PRECISE)
 		leader->precise_ip = 1;
-	if (probe->flags & PROBE_TWO_SAMPLERS)
-		member.sample_period = probe->period;
+	if (group->flags & PROBE_TWO_SAMPLERS)
+		member.sample_period = leader->sample_period;
 
-	if (!add_event(group, tested, leader) || !add_event(group, tested, &member))
-		return unusable(finding, pmcount_error());
+	if (!add_event(group, leader) || !add_event(group, &member))
+		return false;
 	member.disabled = 1;
-	if ((probe->flags & PROBE_DISABLED_MEMBER) && !add_event(group, tested, &member))
-		return unusable(finding, pmcount_error());
-	if (perf_ring_map(&group->ring, group->fds[0], RING_BYTES))
-		return true;
-	conclude(finding, VERDICT_SKIP,
-		 "cannot map a ring (%m): raise kernel.perf_event_mlock_kb or 'ulimit -l'");
-	return false;
-}
-
-static void close_group(struct group *group)
-{
-	perf_ring_unmap(&group->ring);
-	while (group->count)
-		close(group->fds[--group->count]);
+	return !(group->flags & PROBE_DISABLED_MEMBER) || add_event(group, &member);
 }
 
 static bool read_totals(const struct group *group, struct run *run)
@@ -263,12 +263,6 @@ static void control(const struct group *group, unsigned long request, unsigned l
 		die("the kernel refuses to start or stop a group: %m");
 }
 
-/* The true count, from a counter that never samples and so is never throttled. */
-struct reference {
-	struct pmcount_session *session; /* if the module is there */
-	int fd;				 /* otherwise */
-};
-
 /* The module is never loaded for this: the kernel under test stays as it is. */
 static struct pmcount_session *start_session(const struct pmcount_event *event)
 {
@@ -283,62 +277,77 @@ static struct pmcount_session *start_session(const struct pmcount_event *event)
 	return session;
 }
 
-static void reference_finish(struct reference *reference, struct run *run)
+/* The true count, from the module's @session or else the counter @fd. Neither is ever throttled. */
+static void read_reference(struct pmcount_session *session, int fd, struct run *run)
 {
 	struct pmcount_totals totals = { .cpu = -1 };
 
-	if (reference->session) {
-		if (pmcount_session_read(reference->session, &totals) >= 0 &&
-		    !(totals.flags & (PMCOUNT_TOTALS_F_INVALID | PMCOUNT_TOTALS_F_PARTIAL))) {
-			run->reference = totals.members[0].value;
-			run->reference_source = "module";
-		}
-		pmcount_session_close(reference->session);
-	} else if (reference->fd >= 0) {
-		if (read_counter(reference->fd, &run->reference))
-			run->reference_source = "perf_event_open";
-		close(reference->fd);
+	if (session && pmcount_session_read(session, &totals) >= 0 &&
+	    !(totals.flags & (PMCOUNT_TOTALS_F_INVALID | PMCOUNT_TOTALS_F_PARTIAL))) {
+		run->reference = totals.members[0].value;
+		run->reference_source = "module";
+	} else if (fd >= 0 && read_counter(fd, &run->reference)) {
+		run->reference_source = "perf_event_open";
 	}
 }
 
-static bool measure(struct group *group, const struct tested_event *tested,
-		    const struct probe *probe)
+static bool measure(struct group *group, unsigned int ticks)
 {
+	struct pmcount_session *session = start_session(group->tested->event);
+	int counter = session ? -1 : open_counter(group->tested);
+	uint64_t offset = namespace_offset(), switches = context_switches();
 	struct run *run = &group->trace->run;
-	uint64_t offset = namespace_offset(), switches;
-	struct reference reference;
 	bool counting;
 
-	reference.session = start_session(tested->event);
-	reference.fd = reference.session ? -1 : open_counter(tested);
-	switches = context_switches();
 	run->begin = clock_ns(CLOCK_MONOTONIC_RAW) - offset;
-	if (probe->flags & PROBE_REFRESH)
+	if (group->flags & PROBE_REFRESH)
 		control(group, PERF_EVENT_IOC_REFRESH, REFRESH_COUNT);
 	else
 		control(group, PERF_EVENT_IOC_ENABLE, 0);
-	run_workload(group, probe->ticks, probe->flags & PROBE_NAPS);
+	run_workload(group, ticks);
 	control(group, PERF_EVENT_IOC_DISABLE, 0);
 	run->end = clock_ns(CLOCK_MONOTONIC_RAW) - offset;
 	run->switches = context_switches() - switches;
 	counting = read_totals(group, run);
-	reference_finish(&reference, run);
+	read_reference(session, counter, run);
+	pmcount_session_close(session);
+	if (counter >= 0)
+		close(counter);
 	drain(group);
 	return counting;
 }
 
-bool probe_run(const struct tested_event *tested, const struct probe *probe, struct trace *trace,
-	       struct finding *finding)
+static bool map_and_measure(struct group *group, unsigned int ticks, struct finding *finding)
 {
-	struct group group = { .trace = trace };
+	size_t size = getpagesize() + RING_BYTES;
 	bool done;
 
-	trace_init(trace, &tested->attr, !(probe->flags & PROBE_TWO_SAMPLERS));
+	group->ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, group->fds[0], 0);
+	if (group->ring == MAP_FAILED) {
+		conclude(finding, VERDICT_SKIP,
+			 "cannot map a ring (%m): raise kernel.perf_event_mlock_kb or 'ulimit -l'");
+		return false;
+	}
+	done = measure(group, ticks) || no_counter(finding);
+	munmap(group->ring, size);
+	return done;
+}
+
+bool probe_run(const struct tested_event *tested, unsigned int flags, unsigned int ticks,
+	       struct trace *trace, struct finding *finding)
+{
+	struct group group = { tested, flags, .trace = trace };
+	bool done = false;
+
+	trace->attr = tested->attr;
+	trace->paired = !(flags & PROBE_TWO_SAMPLERS);
 	trace->run.tick = tick_time();
-	trace->run.period = probe->period;
-	trace->run.period_time = fmin((double)probe->period / tested->rate, LONGEST_RUN);
-	done = open_group(&group, tested, probe, finding) &&
-	       (measure(&group, tested, probe) || no_counter(finding));
-	close_group(&group);
+	trace->run.period_time = fmin((double)trace->run.period / tested->rate, LONGEST_RUN);
+	if (open_group(&group))
+		done = map_and_measure(&group, ticks, finding);
+	else
+		conclude(finding, VERDICT_SKIP, "%s", pmcount_error());
+	while (group.count)
+		close(group.fds[--group.count]);
 	return done;
 }

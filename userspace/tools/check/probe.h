@@ -17,22 +17,19 @@
 struct tested_event {
 	const struct pmcount_event *event;
 	struct perf_event_attr attr; /* for that CPU, without anything about sampling */
+	uint64_t period;	     /* as asked, or 0 */
 	double rate;		     /* events in a nanosecond of the workload */
 	uint64_t read_time;	     /* how long a read() of it takes */
 	struct trace baseline;	     /* an unthrottled run */
 };
 
-struct probe {
-	uint64_t period;
-	unsigned int ticks, flags;
-};
-
 /* The time between the kernel's ticks. */
 uint64_t tick_time(void);
+double ticks_per_second(void);
 /* These two return false, with @finding concluded, if the event cannot be used. */
 bool probe_calibrate(struct tested_event *tested, struct finding *finding);
-/* Fills all of @trace but what is about the limit. The caller frees it. */
-bool probe_run(const struct tested_event *tested, const struct probe *probe, struct trace *trace,
-	       struct finding *finding);
+/* Run for so many @ticks. @trace comes with its period and its limit, and gets all the rest. */
+bool probe_run(const struct tested_event *tested, unsigned int flags, unsigned int ticks,
+	       struct trace *trace, struct finding *finding);
 
 #endif

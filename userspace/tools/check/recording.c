@@ -11,15 +11,12 @@ struct pair {
 
 struct recording {
 	struct perfdata_reader *reader;
-	struct pair pairs[MAX_PAIRS]; /* made at each event's first sample */
-	size_t nr_pairs;
+	struct pair *pairs;  /* made at each event's first sample */
 	struct idmap copies; /* from a member's id to its copy of the group, on one CPU or thread */
-	size_t nr_copies;
 	struct idmap streams;  /* from a copy and a thread to the number of their stream */
 	uint64_t losses;       /* how many LOST records there were */
 	uint64_t *losses_seen; /* by stream: @losses at its latest record */
 	size_t nr_entries;     /* in all traces */
-	bool too_large;
 };
 
 bool entry_from_record(const struct perfdata_record *record, size_t leader, size_t member,
@@ -52,17 +49,6 @@ static const struct perfdata_event *event_at(const struct recording *recording, 
 	return &perfdata_info(recording->reader)->events[index];
 }
 
-static void add_pair(struct recording *recording, struct pair pair)
-{
-	if (recording->nr_pairs == MAX_PAIRS) {
-		recording->too_large = true;
-		return;
-	}
-	trace_init(&pair.trace, &event_at(recording, pair.events[LEADER])->attr,
-		   pair.slots[LEADER] != pair.slots[MEMBER]);
-	recording->pairs[recording->nr_pairs++] = pair;
-}
-
 /* The event that the value at @slot belongs to, or -1. */
 static int event_in_slot(const struct recording *recording, const struct perfdata_record *sample,
 			 size_t slot)
@@ -72,28 +58,32 @@ static int event_in_slot(const struct recording *recording, const struct perfdat
 
 static void find_pairs(struct recording *recording, const struct perfdata_record *sample)
 {
-	const struct perf_event_attr *attr = &event_at(recording, sample->event)->attr;
-	size_t own = 0, before = recording->nr_pairs;
+	struct pair pair = { .events = { sample->event, sample->event },
+			     .trace.attr = event_at(recording, sample->event)->attr };
+	size_t own = 0;
 
-	for (size_t i = 0; i < recording->nr_pairs; i++) {
-		if (recording->pairs[i].events[LEADER] == sample->event)
+	array_for_each(known, recording->pairs) {
+		if (known->events[LEADER] == sample->event)
 			return;
 	}
 	while (own < sample->nr_values && event_in_slot(recording, sample, own) != sample->event)
 		own++;
 	if (own == sample->nr_values)
 		return;
+	pair.slots[LEADER] = pair.slots[MEMBER] = own;
 	for (size_t slot = 0; slot < sample->nr_values; slot++) {
 		int other = event_in_slot(recording, sample, slot);
 
-		if (slot != own && other >= 0 &&
-		    attrs_are_identical(attr, &event_at(recording, other)->attr))
-			add_pair(recording, (struct pair){ .events = { sample->event, other },
-							   .slots = { own, slot } });
+		if (slot == own || other < 0 ||
+		    !attrs_are_identical(&pair.trace.attr, &event_at(recording, other)->attr))
+			continue;
+		pair.events[MEMBER] = other;
+		pair.slots[MEMBER] = slot;
+		pair.trace.paired = true;
+		arrput(recording->pairs, pair);
 	}
-	if (recording->nr_pairs == before)
-		add_pair(recording, (struct pair){ .events = { sample->event, sample->event },
-						   .slots = { own, own } });
+	if (!pair.trace.paired)
+		arrput(recording->pairs, pair);
 }
 
 /* A lone event's sample has no id but that of its value. */
@@ -105,11 +95,10 @@ static uint64_t group_id(const struct perfdata_record *record)
 /* Before 6.16 any member can be throttled alone, so every member's id must lead to its group. */
 static void learn_copy(struct recording *recording, const struct perfdata_record *sample)
 {
-	size_t copy = recording->nr_copies;
+	size_t copy = recording->copies.count;
 
 	if (idmap_index(&recording->copies, group_id(sample)) >= 0)
 		return;
-	recording->nr_copies++;
 	recording->nr_entries += sample->nr_values;
 	for (size_t slot = 0; slot < sample->nr_values; slot++)
 		idmap_set(&recording->copies, perfdata_record_value(sample, slot).id, copy);
@@ -137,8 +126,7 @@ static void distribute(struct recording *recording, const struct perfdata_record
 	bool lost = recording->losses_seen[stream] != recording->losses;
 
 	recording->losses_seen[stream] = recording->losses;
-	for (size_t i = 0; i < recording->nr_pairs; i++) {
-		struct pair *pair = &recording->pairs[i];
+	array_for_each(pair, recording->pairs) {
 		struct entry entry;
 
 		if (pair->events[LEADER] != record->event &&
@@ -148,9 +136,9 @@ static void distribute(struct recording *recording, const struct perfdata_record
 			continue;
 		entry.stream = stream;
 		if (lost)
-			trace_add(&pair->trace,
-				  (struct entry){ ENTRY_LOST, stream, .time = entry.time });
-		trace_add(&pair->trace, entry);
+			arrput(pair->trace.entries,
+			       ((struct entry){ ENTRY_LOST, stream, .time = entry.time }));
+		arrput(pair->trace.entries, entry);
 		recording->nr_entries += 1 + lost;
 	}
 }
@@ -183,44 +171,33 @@ struct recording *recording_read(struct perfdata_reader *reader)
 	recording->reader = reader;
 	while ((record = perfdata_next(reader))) {
 		handle_record(recording, record);
-		if (recording->too_large ||
+		if (arrlenu(recording->pairs) > MAX_PAIRS ||
 		    recording->nr_entries + recording->streams.count > MAX_ENTRIES) {
 			recording_free(recording);
 			return NULL;
 		}
 	}
-	for (size_t i = 0; i < recording->nr_pairs; i++)
-		trace_sort(&recording->pairs[i].trace, recording->streams.count);
+	array_for_each(pair, recording->pairs)
+		trace_sort(&pair->trace, recording->streams.count);
 	return recording;
 }
 
 void recording_free(struct recording *recording)
 {
-	for (size_t i = 0; i < recording->nr_pairs; i++)
-		trace_free(&recording->pairs[i].trace);
+	array_for_each(pair, recording->pairs)
+		arrfree(pair->trace.entries);
+	arrfree(recording->pairs);
 	idmap_free(&recording->copies);
 	idmap_free(&recording->streams);
 	arrfree(recording->losses_seen);
 	free(recording);
 }
 
-/* If one group passed, skip the groups that were never throttled. */
-static void skip_unthrottled_groups(struct outcome *outcome)
-{
-	bool judged = false;
-
-	array_for_each(finding, outcome->findings)
-		judged |= finding->verdict == VERDICT_PASS;
-	for (size_t i = 0; judged && i < arrlenu(outcome->findings); i++) {
-		if (!outcome->findings[i].throttles)
-			outcome->findings[i].verdict = VERDICT_SKIP;
-	}
-}
-
 void recording_check(const struct recording *recording, struct outcome *outcome)
 {
-	for (size_t i = 0; i < recording->nr_pairs; i++) {
-		const struct pair *pair = &recording->pairs[i];
+	bool passed = false;
+
+	array_for_each(pair, recording->pairs) {
 		const struct perfdata_event *event = event_at(recording, pair->events[LEADER]);
 		struct finding finding = { 0 };
 
@@ -228,6 +205,11 @@ void recording_check(const struct recording *recording, struct outcome *outcome)
 			continue;
 		judge(outcome->check->trial.rule, &pair->trace, &finding);
 		outcome_add(outcome, event->name, &finding);
+		passed |= finding.verdict == VERDICT_PASS;
 	}
-	skip_unthrottled_groups(outcome);
+	/* If one group passed, skip the groups that were never throttled. */
+	array_for_each(finding, outcome->findings) {
+		if (passed && !finding->throttles)
+			finding->verdict = VERDICT_SKIP;
+	}
 }

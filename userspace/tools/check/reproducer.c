@@ -103,7 +103,7 @@ void reproducer_print(const struct outcome *outcome)
 {
 	const struct finding *finding = outcome_worst(outcome);
 
-	if (!finding->trial || !finding->run.end)
+	if (!finding->run.end)
 		die("%s did not run, so there is nothing to reproduce: %s", outcome->check->name,
 		    finding->reason);
 	printf("// SPDX-License-Identifier: GPL-2.0-only\n"

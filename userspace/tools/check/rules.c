@@ -13,8 +13,11 @@ void judge(rule_fn *rule, const struct trace *trace, struct finding *finding)
 {
 	finding->paired = trace->paired;
 	finding->run = trace->run;
-	finding->samples = trace_count(trace, ENTRY_SAMPLE);
-	finding->throttles = trace_count(trace, ENTRY_THROTTLE);
+	finding->attr = trace->attr;
+	array_for_each(entry, trace->entries) {
+		finding->samples += entry->kind == ENTRY_SAMPLE;
+		finding->throttles += entry->kind == ENTRY_THROTTLE;
+	}
 	rule(trace, finding);
 }
 
@@ -30,9 +33,9 @@ static bool saw_counts(const struct trace *trace, struct finding *finding)
 {
 	bool leader = false, member = false;
 
-	for (size_t i = 0; i < arrlenu(trace->entries); i++) {
-		leader |= trace->entries[i].counts[LEADER] != 0;
-		member |= trace->entries[i].counts[trace->paired ? MEMBER : LEADER] != 0;
+	array_for_each(entry, trace->entries) {
+		leader |= entry->counts[LEADER] != 0;
+		member |= entry->counts[trace->paired ? MEMBER : LEADER] != 0;
 	}
 	if (!finding->samples)
 		conclude(finding, VERDICT_INCONCLUSIVE, "there is no sample");
@@ -42,11 +45,6 @@ static bool saw_counts(const struct trace *trace, struct finding *finding)
 			 member ? "the leader's count is" :
 				  "the counts are");
 	return leader && member;
-}
-
-static double greater_delta(const struct interval *interval)
-{
-	return fmax(interval->deltas[LEADER], interval->deltas[MEMBER]);
 }
 
 static int64_t clamp(double value)
@@ -68,7 +66,8 @@ void rule_clock_within_time(const struct trace *trace, struct finding *finding)
 	if (!saw_counts(trace, finding) || !saw_throttle(finding))
 		return;
 	while (trace_next(trace, &interval)) {
-		double excess = greater_delta(&interval) - (double)interval.time;
+		double excess = fmax(interval.deltas[LEADER], interval.deltas[MEMBER]) -
+				(double)interval.time;
 
 		for (int role = 0; role < NR_ROLES; role++)
 			counted[role] += (double)interval.deltas[role];
@@ -412,7 +411,8 @@ static struct bounds bounds_of(const struct trace *trace, const struct interval 
 		.pause = fmin(rate(interval), baseline->rate) * fmin(interval->pause, LONGEST_TICK),
 	};
 
-	if (trace->counts_kernel || !finding->skew_samples)
+	/* A clock advances in kernel mode, whatever it excludes. */
+	if (!trace->attr.exclude_kernel || attr_is_clock(&trace->attr) || !finding->skew_samples)
 		bounds.agree += period / 2 + bounds.pause / 16;
 	bounds.narrow = fmax(bounds.agree, period / 4);
 	return bounds;

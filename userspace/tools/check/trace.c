@@ -2,50 +2,22 @@
 /* What was seen of a sampling event and an identical member. */
 #include "trace.h"
 
-void trace_init(struct trace *trace, const struct perf_event_attr *attr, bool paired)
-{
-	*trace = (struct trace){
-		.paired = paired,
-		.counts_kernel = !attr->exclude_kernel || attr_is_clock(attr),
-	};
-}
-
-void trace_add(struct trace *trace, struct entry entry)
-{
-	arrput(trace->entries, entry);
-}
-
-void trace_free(struct trace *trace)
-{
-	arrfree(trace->entries);
-	*trace = (struct trace){ 0 };
-}
-
-size_t trace_count(const struct trace *trace, enum entry_kind kind)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < arrlenu(trace->entries); i++)
-		count += trace->entries[i].kind == kind;
-	return count;
-}
-
 /* A counting sort, since the order within a stream must stay. */
 void trace_sort(struct trace *trace, size_t nr_streams)
 {
-	struct entry *sorted = xcalloc(arrlenu(trace->entries), sizeof(*sorted));
 	size_t *next = xcalloc(nr_streams + 1, sizeof(*next));
+	struct entry *sorted = NULL;
 
-	for (size_t i = 0; i < arrlenu(trace->entries); i++)
-		next[trace->entries[i].stream + 1]++;
+	arrsetlen(sorted, arrlenu(trace->entries));
+	array_for_each(entry, trace->entries)
+		next[entry->stream + 1]++;
 	for (size_t stream = 1; stream < nr_streams; stream++)
 		next[stream] += next[stream - 1];
-	for (size_t i = 0; i < arrlenu(trace->entries); i++)
-		sorted[next[trace->entries[i].stream]++] = trace->entries[i];
+	array_for_each(entry, trace->entries)
+		sorted[next[entry->stream]++] = *entry;
 	free(next);
-	for (size_t i = 0; i < arrlenu(trace->entries); i++)
-		trace->entries[i] = sorted[i];
-	free(sorted);
+	arrfree(trace->entries);
+	trace->entries = sorted;
 }
 
 /* The interval that begins at the sample @from; false if there is none. */
@@ -55,7 +27,7 @@ static bool measure(const struct trace *trace, size_t from, struct interval *int
 			   *end = trace->entries + arrlenu(trace->entries);
 	const struct entry *entry = first + 1;
 
-	*interval = (struct interval){ .from = from };
+	*interval = (struct interval){ 0 };
 	for (;; entry++) {
 		if (entry == end || entry->stream != first->stream || entry->kind == ENTRY_LOST)
 			return false;

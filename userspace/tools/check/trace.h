@@ -43,8 +43,8 @@ struct run {
 };
 
 struct trace {
+	struct perf_event_attr attr;
 	bool paired;	       /* there is a member; otherwise counts[MEMBER] means nothing */
-	bool counts_kernel;    /* the event advances in kernel mode, as clocks always do */
 	struct entry *entries; /* each stream's are together, in the order that they were written */
 	struct run run;
 	const struct trace *baseline; /* an unthrottled run of the same group, or NULL */
@@ -52,7 +52,7 @@ struct trace {
 
 /* From one sample to the next of its stream, with nothing lost between. */
 struct interval {
-	size_t from, to;      /* the samples' indexes */
+	size_t to;	      /* the second sample's index */
 	uint64_t time, pause; /* all of it, and the part that was throttled */
 	int64_t deltas[NR_ROLES];
 	bool throttled; /* a throttle began or ended in it */
@@ -60,10 +60,6 @@ struct interval {
 	bool stalled;	/* one event counted and the other did not */
 };
 
-void trace_init(struct trace *trace, const struct perf_event_attr *attr, bool paired);
-void trace_add(struct trace *trace, struct entry entry);
-void trace_free(struct trace *trace);
-size_t trace_count(const struct trace *trace, enum entry_kind kind);
 /* Bring each stream's entries together. Streams are numbered below @nr_streams. */
 void trace_sort(struct trace *trace, size_t nr_streams);
 /* Step to the next interval, starting from a zeroed one. False after the last. */
