@@ -125,7 +125,7 @@ static struct finding group_counts(void)
 	char error[256];
 
 	assert_int_equal(fseek(file, 0, SEEK_SET), 0);
-	reader = perfdata_open_fd(fileno(file), error, sizeof(error));
+	reader = perfdata_open_fd(dup(fileno(file)), error, sizeof(error));
 	assert_non_null(reader);
 	recording = recording_read(reader);
 	assert_non_null(recording);

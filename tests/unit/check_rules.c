@@ -27,7 +27,7 @@ static void begin(const struct perf_event_attr *attr)
 {
 	arrfree(trace.entries);
 	trace = (struct trace){ .attr = *attr, .paired = true };
-	now = (struct entry){ .time = START };
+	now = (struct entry){ .kind = ENTRY_SAMPLE, .time = START };
 }
 
 static void mark(enum entry_kind kind)

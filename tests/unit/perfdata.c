@@ -39,7 +39,6 @@ static struct result read_all(const struct draft *draft, size_t size, bool piped
 		       sizeof(result.first_name));
 		perfdata_close(reader);
 	}
-	close(fd);
 	return result;
 }
 
@@ -303,7 +302,6 @@ static void check_fields(bool big_endian, uint64_t format)
 		    record->cpu == 3);
 	assert_string_equal(record->comm, "worker");
 	perfdata_close(reader);
-	close(fd);
 	free(draft.bytes);
 }
 
@@ -344,7 +342,6 @@ static void no_size_in_a_file_is_trusted(void **state)
 			assert_in_range(records, 0, draft.size / 8);
 			if (reader)
 				perfdata_close(reader);
-			close(fd);
 		}
 		memcpy(draft.bytes + at, &truth, sizeof(truth));
 	}

@@ -48,23 +48,20 @@ static inline struct draft begin_pmcount(bool big_endian, uint64_t clock, uint64
 }
 
 struct run {
-	int fd;
 	struct analysis *analysis;
 };
 
 static inline struct run analyse(struct draft *draft, const struct mark *marks)
 {
-	struct run run = { .fd = draft_fd(draft, draft->size, false) };
+	int fd = draft_fd(draft, draft->size, false);
 
 	free(draft->bytes);
-	run.analysis = analysis_run(must_open(run.fd), "draft", marks, 0);
-	return run;
+	return (struct run){ analysis_run(must_open(fd), "draft", marks, 0) };
 }
 
 static inline void run_free(struct run *run)
 {
 	analysis_free(run->analysis);
-	close(run->fd);
 }
 
 static inline void put_sample_id(struct draft *draft, uint32_t tid, uint64_t time)

@@ -37,6 +37,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		}
 		perfdata_close(reader);
 	}
-	close(fd);
 	return 0;
 }

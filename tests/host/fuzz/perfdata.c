@@ -92,7 +92,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (int i = A; i <= B; i++) {
 		if (runs[i].reader)
 			analysis_free(runs[i].analysis);
-		close(runs[i].fd);
 	}
 	return 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Summing up a recording, and the questions that reports ask of the result. */
+/* Summing up a recording. */
 #include "analysis.h"
 #include "modes.h"
 #include "perf_records.h"
@@ -56,25 +56,17 @@ static int by_size(const void *left, const void *right)
 	return COMPARE(b->bytes, a->bytes) ?: strcmp(a->name, b->name);
 }
 
-static struct type_size *list_sizes(const struct perfdata_info *info)
+static void list_sizes(struct analysis *analysis)
 {
-	struct type_size size = { "header", 0, info->bytes - MIN(info->bytes, info->record_bytes) };
-	struct type_size *sizes = NULL;
+	const struct perfdata_info *info = analysis->info;
+	uint64_t rest = info->bytes - MIN(info->bytes, info->record_bytes);
 
-	arrput(sizes, size);
-	for (uint32_t type = 0; type <= PERFDATA_OTHER_TYPES; type++) {
-		const char *name = type < PERFDATA_OTHER_TYPES ? perfdata_type_name(type) : "other";
-
-		size = (struct type_size){ "", info->types[type].records, info->types[type].bytes };
-		if (name)
-			snprintf(size.name, sizeof(size.name), "%s", name);
-		else
-			snprintf(size.name, sizeof(size.name), "type %u", type);
-		if (size.records)
-			arrput(sizes, size);
+	arrput(analysis->sizes, ((struct type_size){ "header", 0, rest }));
+	for (size_t type = 0; type < ARRAY_SIZE(info->types); type++) {
+		if (info->types[type].records)
+			arrput(analysis->sizes, info->types[type]);
 	}
-	array_sort(sizes, by_size);
-	return sizes;
+	array_sort(analysis->sizes, by_size);
 }
 
 static void finish(struct scan *scan)
@@ -103,7 +95,7 @@ static void finish(struct scan *scan)
 					      analysis->length, DEFAULT_INTERVALS);
 	if (scan->marks)
 		phases_finish(&analysis->phases, analysis->length);
-	analysis->sizes = list_sizes(analysis->info);
+	list_sizes(analysis);
 	scan_collect_warnings(scan);
 }
 
@@ -160,26 +152,6 @@ const char *analysis_marks_clock(const struct perfdata_info *info)
 	/* pmcount's notes relate the cheap clock to the raw one. */
 	return info->clock == CLOCK_MONOTONIC_RAW || info->format_version ? "CLOCK_MONOTONIC_RAW" :
 									    NULL;
-}
-
-/* Such a count has that share of the variance of all the samples. */
-double analysis_error(const struct analysis *analysis, size_t column, uint64_t count)
-{
-	double all = (double)MAX(analysis->sampled.counts[column], 1);
-
-	return sqrt(analysis->sampled.variances[column] * (double)count / all);
-}
-
-/* All of a thread's samples together miss only its last period, wherever each of them fell. */
-double analysis_total_error(const struct analysis *analysis, size_t column)
-{
-	uint64_t total = analysis->total.counts[column];
-	double period = analysis->sampled.variances[column] / (double)MAX(total, 1);
-
-	if (analysis->accuracy == ACCURACY_EXACT)
-		return 0;
-	return fmin(analysis_error(analysis, column, total),
-		    period * (double)arrlenu(analysis->threads.items));
 }
 
 void analysis_print_warnings(const struct analysis *analysis)

@@ -22,12 +22,6 @@ enum accuracy {
 
 extern const char *const accuracy_names[];
 
-/* The size of one record type, unpacked; or, as "header", of all that is not a record. */
-struct type_size {
-	char name[24];
-	uint64_t records, bytes;
-};
-
 struct analysis {
 	char *name; /* printable */
 	struct perfdata_reader *reader;
@@ -58,7 +52,7 @@ struct analysis {
 	struct timeline timeline;  /* as fine as constant memory allows */
 	struct slice *intervals;
 	struct phases phases;
-	struct type_size *sizes; /* largest first */
+	struct type_size *sizes; /* largest first; "header" is all that is not a record */
 	char **warnings;
 };
 
@@ -70,12 +64,7 @@ struct analysis *analysis_run(struct perfdata_reader *reader, const char *name,
 			      const struct mark *marks, uint64_t interval);
 void analysis_free(struct analysis *analysis);
 void analysis_print_warnings(const struct analysis *analysis);
-
 /* The name of the clock that marks must be stamped with; NULL if no program can read it. */
 const char *analysis_marks_clock(const struct perfdata_info *info);
-/* The standard error of a @count that some of the samples of @column add up to. */
-double analysis_error(const struct analysis *analysis, size_t column, uint64_t count);
-/* The same for the column's total; 0 if that is exact. */
-double analysis_total_error(const struct analysis *analysis, size_t column);
 
 #endif

@@ -45,14 +45,11 @@ void timeline_add(struct timeline *timeline, const struct slice *slice)
 /* The least of 1, 2, 5, 10, 20... that puts @buckets into at most @limit groups. */
 static size_t round_group(size_t buckets, size_t limit)
 {
-	static const size_t steps[] = { 1, 2, 5 };
+	size_t group = 1;
 
-	for (size_t decade = 1;; decade *= 10) {
-		for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-			if (howmany(buckets, decade * steps[i]) <= limit)
-				return decade * steps[i];
-		}
-	}
+	for (int step = 0; howmany(buckets, group) > limit; step++)
+		group = step % 3 == 1 ? group / 2 * 5 : group * 2;
+	return group;
 }
 
 struct slice *timeline_slices(struct timeline *timeline, uint64_t length, size_t limit)

@@ -4,7 +4,6 @@
 #define PMCOUNT_CHECK_CHECKS_H
 
 #include "probe.h"
-#include "rules.h"
 
 /* One kind of run, and the rule that judges it. */
 struct trial {

@@ -103,17 +103,14 @@ static uint64_t limit_hold(void)
 
 static int bind_to_cpu(void)
 {
+	cpu_set_t set[IDS_MAX_CPU / CPU_SETSIZE + 1] = {};
 	int cpu = sched_getcpu();
-	cpu_set_t *set = cpu < 0 ? NULL : CPU_ALLOC(cpu + 1);
-	size_t size = CPU_ALLOC_SIZE(cpu + 1);
 
-	if (!set)
+	if (cpu < 0)
 		die("cannot tell which CPU this is: %m");
-	CPU_ZERO_S(size, set);
-	CPU_SET_S(cpu, size, set);
-	if (sched_setaffinity(0, size, set))
+	CPU_SET_S(cpu, sizeof(set), set);
+	if (sched_setaffinity(0, sizeof(set), set))
 		die("cannot stay on CPU %d: %m", cpu);
-	CPU_FREE(set);
 	return cpu;
 }
 

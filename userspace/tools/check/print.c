@@ -4,9 +4,12 @@
 #include "reproducer.h"
 #include "util/jsonout.h"
 
-/* In the order of enum verdict, and of enum entry_kind. */
+/* In the order of enum verdict. */
 static const char *const verdict_names[] = { "skip", "pass", "inconclusive", "fail" };
-static const char *const entry_names[] = { "sample", "throttle", "unthrottle", "lost", "tick" };
+static const char *const entry_names[] = { [ENTRY_SAMPLE] = "sample",
+					   [ENTRY_THROTTLE] = "throttle",
+					   [ENTRY_UNTHROTTLE] = "unthrottle",
+					   [ENTRY_LOST] = "lost" };
 
 static const char *known(const char *text)
 {

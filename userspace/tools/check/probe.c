@@ -42,14 +42,12 @@ double ticks_per_second(void)
 /* A time namespace shifts this process's raw clock, and not the samples'. */
 static uint64_t namespace_offset(void)
 {
-	FILE *file = fopen("/proc/self/timens_offsets", "re");
-	int64_t seconds = 0, rest = 0;
+	int64_t seconds, rest;
+	char line[128];
 
-	if (!file)
+	if (!read_line(line, sizeof(line), "/proc/self/timens_offsets") ||
+	    sscanf(line, "%*s %" SCNd64 " %" SCNd64, &seconds, &rest) != 2)
 		return 0;
-	if (fscanf(file, "%*s %" SCNd64 " %" SCNd64, &seconds, &rest) != 2)
-		seconds = rest = 0;
-	fclose(file);
 	return (uint64_t)seconds * NSEC_PER_SEC + (uint64_t)rest;
 }
 

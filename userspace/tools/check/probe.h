@@ -3,7 +3,7 @@
 #ifndef PMCOUNT_CHECK_PROBE_H
 #define PMCOUNT_CHECK_PROBE_H
 
-#include "finding.h"
+#include "rules.h"
 
 /* Sleep now and then in the second half, since the kernel also unthrottles a task as it wakes. */
 #define PROBE_NAPS (1U << 0)

@@ -22,26 +22,15 @@ struct recording {
 bool entry_from_record(const struct perfdata_record *record, size_t leader, size_t member,
 		       struct entry *entry)
 {
-	*entry = (struct entry){ .time = record->time };
-	switch (record->type) {
-	case PERF_RECORD_SAMPLE:
-		entry->kind = ENTRY_SAMPLE;
-		if (leader >= record->nr_values || member >= record->nr_values)
-			return !record->nr_values;
-		entry->counts[LEADER] = perfdata_record_value(record, leader).value;
-		entry->counts[MEMBER] = perfdata_record_value(record, member).value;
-		return true;
-	case PERF_RECORD_THROTTLE:
-		entry->kind = ENTRY_THROTTLE;
-		return true;
-	case PERF_RECORD_UNTHROTTLE:
-		entry->kind = ENTRY_UNTHROTTLE;
-		return true;
-	case PERF_RECORD_LOST:
-		entry->kind = ENTRY_LOST;
-		return true;
-	}
-	return false;
+	*entry = (struct entry){ .kind = record->type, .time = record->time };
+	if (entry->kind != ENTRY_SAMPLE)
+		return entry->kind == ENTRY_THROTTLE || entry->kind == ENTRY_UNTHROTTLE ||
+		       entry->kind == ENTRY_LOST;
+	if (leader >= record->nr_values || member >= record->nr_values)
+		return !record->nr_values;
+	entry->counts[LEADER] = perfdata_record_value(record, leader).value;
+	entry->counts[MEMBER] = perfdata_record_value(record, member).value;
+	return true;
 }
 
 static const struct perfdata_event *event_at(const struct recording *recording, int index)

@@ -9,6 +9,24 @@
 /* How much faster the scheduler's clock, which the clock events count, may run than the samples'. */
 #define CLOCK_DRIFT 0.01
 
+void conclude(struct finding *finding, enum verdict verdict, const char *format, ...)
+{
+	va_list args;
+
+	finding->verdict = verdict;
+	va_start(args, format);
+	vsnprintf(finding->reason, sizeof(finding->reason), format, args);
+	va_end(args);
+	make_printable(finding->reason);
+}
+
+static void compare(struct finding *finding, const char *quantity, int64_t expected, int64_t seen)
+{
+	finding->quantity = quantity;
+	finding->expected = expected;
+	finding->seen = seen;
+}
+
 void judge(rule_fn *rule, const struct trace *trace, struct finding *finding)
 {
 	finding->paired = trace->paired;
@@ -93,8 +111,7 @@ void rule_clock_within_time(const struct trace *trace, struct finding *finding)
 	conclude(finding, most > passed * (1 + CLOCK_DRIFT) + slack ? VERDICT_FAIL : VERDICT_PASS,
 		 "it counted %.1f ms while %.1f ms passed", most / 1e6, passed / 1e6);
 	if (finding->verdict == VERDICT_FAIL) {
-		finding_compare(finding, "nanoseconds counted, at most", clamp(passed),
-				clamp(most));
+		compare(finding, "nanoseconds counted, at most", clamp(passed), clamp(most));
 		if (marked)
 			excerpt_copy(&finding->evidence, trace, marked);
 	}
@@ -154,7 +171,7 @@ static bool leader_resumes(const struct trace *trace, struct finding *finding)
 	conclude(finding, VERDICT_FAIL,
 		 "after a throttle, the workload ran for %" PRIu64 " ticks without a sample",
 		 silence);
-	finding_compare(finding, "ticks without a sample, at most", patience, silence);
+	compare(finding, "ticks without a sample, at most", patience, silence);
 	excerpt_copy(&finding->evidence, trace, marked);
 	return false;
 }
@@ -176,8 +193,8 @@ void rule_sampling_resumes(const struct trace *trace, struct finding *finding)
 	if (stalled) {
 		conclude(finding, VERDICT_FAIL, "the %s stood still after %zu of %zu throttles",
 			 first.deltas[LEADER] ? "member" : "leader", stalled, resumed);
-		finding_compare(finding, "its count in the marked sample",
-				first.deltas[LEADER] + first.deltas[MEMBER], 0);
+		compare(finding, "its count in the marked sample",
+			first.deltas[LEADER] + first.deltas[MEMBER], 0);
 		excerpt_copy(&finding->evidence, trace, first.to);
 	} else if (!resumed) {
 		conclude(finding, VERDICT_INCONCLUSIVE, "no sample followed a throttle");
@@ -223,8 +240,7 @@ void rule_scaling_recovers_count(const struct trace *trace, struct finding *find
 		"the scaled count is %.1f%% of the true one; time_running is %.1f%%, and %.1f%% was throttled",
 		100 * share, 100 * running / enabled, 100 * paused / enabled);
 	if (verdict == VERDICT_FAIL) {
-		finding_compare(finding, "count x enabled / running", run->reference,
-				clamp(estimate));
+		compare(finding, "count x enabled / running", run->reference, clamp(estimate));
 		excerpt_copy(&finding->evidence, trace, marked);
 	}
 }
@@ -251,7 +267,7 @@ void rule_limit_holds(const struct trace *trace, struct finding *finding)
 		 "%" PRIu64 " samples in %.1f ms, where the limit allows %" PRIu64, seen,
 		 (double)(run->end - run->begin) / 1e6, allowed);
 	if (seen > allowed)
-		finding_compare(finding, "samples, at most", allowed, seen);
+		compare(finding, "samples, at most", allowed, seen);
 }
 
 void rule_times_in_order(const struct trace *trace, struct finding *finding)
@@ -272,9 +288,9 @@ void rule_times_in_order(const struct trace *trace, struct finding *finding)
 			 time < trace->run.begin ? "before the workload began" :
 						   "earlier than the one before it");
 		if (time > latest)
-			finding_compare(finding, "its time, at most", latest, time);
+			compare(finding, "its time, at most", latest, time);
 		else
-			finding_compare(finding, "its time, at least", earliest, time);
+			compare(finding, "its time, at least", earliest, time);
 		excerpt_copy(&finding->evidence, trace, i);
 		return;
 	}
@@ -293,23 +309,20 @@ void rule_disabled_stays_still(const struct trace *trace, struct finding *findin
 		return;
 	}
 	conclude(finding, VERDICT_FAIL, "a member that was never enabled has counted");
-	finding_compare(finding, "its count", 0, count);
+	compare(finding, "its count", 0, count);
 }
 
 /* This is checked because the kernel stops an event by the same path as when it throttles one. */
 void rule_refresh_stops(const struct trace *trace, struct finding *finding)
 {
-	enum verdict verdict = VERDICT_PASS;
+	size_t seen = finding->samples;
+	enum verdict verdict = seen < REFRESH_COUNT ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
 
 	(void)trace;
-	if (finding->samples < REFRESH_COUNT)
-		verdict = VERDICT_INCONCLUSIVE;
-	if (finding->samples > REFRESH_COUNT) {
-		verdict = VERDICT_FAIL;
-		finding_compare(finding, "samples", REFRESH_COUNT, finding->samples);
-	}
-	conclude(finding, verdict, "%zu samples came where %d were allowed", finding->samples,
-		 REFRESH_COUNT);
+	conclude(finding, seen > REFRESH_COUNT ? VERDICT_FAIL : verdict,
+		 "%zu samples came where %d were allowed", seen, REFRESH_COUNT);
+	if (seen > REFRESH_COUNT)
+		compare(finding, "samples", REFRESH_COUNT, seen);
 }
 
 /* Members agree if they differ by at most this many times their usual difference, the skew. */
@@ -499,8 +512,8 @@ static void report(const struct trace *trace, const struct tally *tally, struct 
 			 "no sample followed a throttle that was long enough to show a difference");
 
 	if (verdict != VERDICT_PASS && differing) {
-		finding_compare(finding, "the member's count in the marked sample",
-				tally->example.deltas[LEADER], tally->example.deltas[MEMBER]);
+		compare(finding, "the member's count in the marked sample",
+			tally->example.deltas[LEADER], tally->example.deltas[MEMBER]);
 		excerpt_copy(&finding->evidence, trace, tally->example.to);
 	}
 }
@@ -535,7 +548,7 @@ void rule_totals_agree(const struct trace *trace, struct finding *finding)
 	} else if (leader / 2 > member || member / 2 > leader) {
 		conclude(finding, VERDICT_FAIL,
 			 "the members' totals differ when the samples do not read them");
-		finding_compare(finding, "the member's total", leader, member);
+		compare(finding, "the member's total", leader, member);
 	} else {
 		conclude(finding, VERDICT_PASS, "the members' totals agree");
 	}

@@ -2,6 +2,9 @@
 /* What was seen of a sampling event and an identical member. */
 #include "trace.h"
 
+/* Of an excerpt's records, how many may follow the marked one. */
+#define AFTERMATH 2
+
 /* A counting sort, since the order within a stream must stay. */
 void trace_sort(struct trace *trace, size_t nr_streams)
 {
@@ -58,4 +61,22 @@ bool trace_next(const struct trace *trace, struct interval *interval)
 			return true;
 	}
 	return false;
+}
+
+void excerpt_copy(struct excerpt *excerpt, const struct trace *trace, size_t marked)
+{
+	const struct entry *entries = trace->entries;
+	uint32_t stream = entries[marked].stream;
+	size_t first = marked, before = 0;
+
+	while (first && entries[first - 1].stream == stream && before < MAX_EXCERPT - AFTERMATH - 1)
+		before += entries[--first].kind != ENTRY_TICK;
+
+	*excerpt = (struct excerpt){ .marked = before };
+	for (size_t i = first; i < arrlenu(trace->entries) && entries[i].stream == stream; i++) {
+		if (entries[i].kind != ENTRY_TICK)
+			excerpt->entries[excerpt->count++] = entries[i];
+		if (excerpt->count > before + AFTERMATH)
+			break;
+	}
 }

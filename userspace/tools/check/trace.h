@@ -12,11 +12,12 @@ enum {
 };
 
 enum entry_kind {
-	ENTRY_SAMPLE,
-	ENTRY_THROTTLE, /* of either event; the sample that caused it follows */
-	ENTRY_UNTHROTTLE,
-	ENTRY_LOST, /* records are missing here */
-	ENTRY_TICK, /* the workload was running, and saw the kernel's tick advance */
+	ENTRY_SAMPLE = PERF_RECORD_SAMPLE,
+	ENTRY_THROTTLE =
+		PERF_RECORD_THROTTLE, /* of either event; the sample that caused it follows */
+	ENTRY_UNTHROTTLE = PERF_RECORD_UNTHROTTLE,
+	ENTRY_LOST = PERF_RECORD_LOST, /* records are missing here */
+	ENTRY_TICK = 0, /* the workload was running, and saw the kernel's tick advance */
 };
 
 struct entry {
@@ -60,9 +61,19 @@ struct interval {
 	bool stalled;	/* one event counted and the other did not */
 };
 
+#define MAX_EXCERPT 8
+
+/* A few neighbouring records of one stream, without ticks. */
+struct excerpt {
+	struct entry entries[MAX_EXCERPT];
+	size_t count, marked;
+};
+
 /* Bring each stream's entries together. Streams are numbered below @nr_streams. */
 void trace_sort(struct trace *trace, size_t nr_streams);
 /* Step to the next interval, starting from a zeroed one. False after the last. */
 bool trace_next(const struct trace *trace, struct interval *interval);
+/* Copy the records around the one at index @marked. */
+void excerpt_copy(struct excerpt *excerpt, const struct trace *trace, size_t marked);
 
 #endif

@@ -57,6 +57,26 @@ struct amounts {
 	bool summed;   /* the recordings have the event once for each type of core */
 };
 
+/* The standard error of a @count of some samples: it has that share of the variance of all. */
+static double sum_error(const struct analysis *analysis, size_t column, uint64_t count)
+{
+	double all = (double)MAX(analysis->sampled.counts[column], 1);
+
+	return sqrt(analysis->sampled.variances[column] * (double)count / all);
+}
+
+/* All of a thread's samples together miss only its last period, wherever each of them fell. */
+static double total_error(const struct analysis *analysis, size_t column)
+{
+	uint64_t total = analysis->total.counts[column];
+	double period = analysis->sampled.variances[column] / (double)MAX(total, 1);
+
+	if (analysis->accuracy == ACCURACY_EXACT)
+		return 0;
+	return fmin(sum_error(analysis, column, total),
+		    period * (double)arrlenu(analysis->threads.items));
+}
+
 static void add_amount(struct amounts *amounts, int run, uint64_t count, double error)
 {
 	amounts->counts[run] += count;
@@ -85,11 +105,10 @@ static struct amounts amounts_of(const struct comparison *comparison,
 
 			if (!thread)
 				add_amount(&amounts, run, part->totals[run],
-					   analysis_total_error(analysis, column));
+					   total_error(analysis, column));
 			else if (own)
 				add_amount(&amounts, run, count,
-					   own->exact ? 0 :
-							analysis_error(analysis, column, count));
+					   own->exact ? 0 : sum_error(analysis, column, count));
 		}
 	}
 	return amounts;
@@ -238,9 +257,9 @@ static void say_mode(struct comparison *comparison, const struct event_pair *eve
 	struct amounts kernel = { 0 };
 
 	for (int run = A; run <= B; run++)
-		add_amount(&kernel, run, event->kernel[run],
-			   analysis_error(comparison->runs[run], event->columns[run],
-					  event->kernel[run]));
+		add_amount(
+			&kernel, run, event->kernel[run],
+			sum_error(comparison->runs[run], event->columns[run], event->kernel[run]));
 	if (event->by_mode && sure_change(kernel) * event_change(comparison, event) > 0 &&
 	    fabs(sure_change(kernel)) > fabs(change_of(event->user)))
 		say(comparison, ", mostly in the kernel");

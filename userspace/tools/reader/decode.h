@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Decoding single records, from a file or a perf_event_open ring. */
+/* Decoding single records, pmcount's notes among them, from a file or a perf_event_open ring. */
 #ifndef PMCOUNT_READER_DECODE_H
 #define PMCOUNT_READER_DECODE_H
 
 #include "perfdata/cursor.h"
-#include "perfdata/format.h"
+#include "perfdata/note.h"
 
 /* A pid, tid or cpu that the record does not give. */
 #define PERFDATA_NONE UINT32_MAX
@@ -49,5 +49,15 @@ struct perfdata_value perfdata_record_value(const struct perfdata_record *record
 
 /* "SAMPLE" for PERF_RECORD_SAMPLE, and so on; NULL for an unknown type. */
 const char *perfdata_type_name(uint32_t type);
+
+/* An enum perfdata_note_kind, or 0 if @record is no note. */
+uint64_t note_kind(const struct perfdata_record *record);
+/*
+ * Fill the struct at @note, of @size bytes, from its kind on. Fields that an older recording
+ * lacks are 0. False if the record is too short for a note of its kind.
+ */
+bool note_read(const struct perfdata_record *record, struct perfdata_note *note, size_t size);
+/* Fill @values with a THREAD or TOTALS note's struct for each member. False if it lacks some. */
+bool note_read_values(const struct perfdata_record *record, void *values, size_t nr_members);
 
 #endif

@@ -159,13 +159,6 @@ static void parse_args(struct perfdata_info *info, struct cursor data)
 	}
 }
 
-static bool feature_is_wanted(uint64_t feature)
-{
-	return (feature >= PERFDATA_FEATURE_HOSTNAME && feature <= PERFDATA_FEATURE_ARCH) ||
-	       feature == PERFDATA_FEATURE_CMDLINE || feature == PERFDATA_FEATURE_EVENT_DESC ||
-	       feature == PERFDATA_FEATURE_GROUP_DESC;
-}
-
 /* The records can be read without features, so a damaged feature is not an error. */
 static void parse_feature(struct header *header, uint64_t feature, struct cursor data)
 {
@@ -401,14 +394,14 @@ const char *header_read(struct header *header, struct input *input)
 	return read_file_header(header, input);
 }
 
-bool header_read_features(struct header *header, struct input *input)
+void header_read_features(struct header *header, struct input *input)
 {
 	struct perfdata_section sections[NR_FEATURES] = { 0 };
 	uint64_t end = header->data_end;
 	struct cursor cursor;
 
-	if (!input_seek(input, header->data_end))
-		return false;
+	if (!header->finished || !input_seek(input, header->data_end))
+		return;
 	cursor = input_peek(input, sizeof(sections));
 	for (unsigned int i = 0; i < NR_FEATURES; i++) {
 		if (has_feature(header, i))
@@ -416,11 +409,12 @@ bool header_read_features(struct header *header, struct input *input)
 		end = MAX(end, section_end(sections[i]));
 	}
 	if (cursor.overrun)
-		return false;
-	for (unsigned int i = 0; i < NR_FEATURES; i++) {
-		if (sections[i].size && feature_is_wanted(i))
+		return;
+	/* Those outside this range are not needed, and may be large. */
+	for (unsigned int i = PERFDATA_FEATURE_HOSTNAME; i <= PERFDATA_FEATURE_GROUP_DESC; i++) {
+		if (sections[i].size)
 			parse_feature(header, i,
 				      input_view(input, sections[i].offset, sections[i].size));
 	}
-	return input_seek(input, end);
+	header->features_whole = input_seek(input, end);
 }

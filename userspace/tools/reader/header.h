@@ -18,14 +18,15 @@ struct header {
 	uint64_t features[4]; /* a bit for each section in the table at @data_end */
 	bool by_perf_stat;    /* it has counts, and no samples */
 	bool finished;	      /* its recorder closed the file */
+	bool features_whole;  /* every feature that the header announces was there */
 };
 
 extern const char header_cut_short[];
 
 /* Read all that precedes the records. Returns NULL, header_cut_short, or another problem. */
 const char *header_read(struct header *header, struct input *input);
-/* Read the sections after the records. False if any part of them is missing. */
-bool header_read_features(struct header *header, struct input *input);
+/* Read the sections after the records, if the file was finished. */
+void header_read_features(struct header *header, struct input *input);
 /* Learn from @record, if it describes anything. Returns NULL, or why reading must stop. */
 const char *header_parse_record(struct header *header, const struct perfdata_record *record);
 void header_free(struct header *header);

@@ -17,13 +17,11 @@ struct queued {
 /* Records go from @input, perhaps through @unpacked, into @queue. */
 struct perfdata_reader {
 	struct input input;
-	bool own_fd; /* the input's descriptor is closed with the reader */
 	/* All compressed records make one zstd stream, and a record inside may span several. */
 	struct input unpacked;
 	struct header header;
 	uint64_t offset, next_offset; /* of the record that is being read, and of the next */
 	bool past_preamble;	      /* one of the kernel's records has been read */
-	bool features_whole;	      /* every feature that the header announces was there */
 	bool ended;		      /* nothing more will be read */
 
 	/* Records up to @flush_until are at its end, the earliest last. The others are in no order. */
@@ -60,12 +58,6 @@ static void damaged(struct perfdata_reader *reader, const char *why)
 	stop(reader, "damaged", reader->offset, why);
 }
 
-static void read_features(struct perfdata_reader *reader)
-{
-	reader->features_whole = reader->header.finished &&
-				 header_read_features(&reader->header, &reader->input);
-}
-
 /* The records have ended where one of them does. */
 static void finish(struct perfdata_reader *reader)
 {
@@ -75,10 +67,10 @@ static void finish(struct perfdata_reader *reader)
 	if (reader->header.info.pipe)
 		return;
 	if (!reader->input.seekable)
-		read_features(reader);
+		header_read_features(&reader->header, &reader->input);
 	if (!reader->header.finished)
 		stop(reader, "unfinished", reader->offset, "since its recorder did not close it");
-	else if (!reader->features_whole)
+	else if (!reader->header.features_whole)
 		cut_short(reader, "after the last record");
 }
 
@@ -109,13 +101,17 @@ static bool decode(const struct perfdata_reader *reader, struct cursor bytes,
 	return true;
 }
 
-static void count(struct perfdata_reader *reader, uint32_t type, uint64_t size)
+static void count(struct perfdata_reader *reader, uint32_t type, uint64_t bytes)
 {
-	struct perfdata_type_total *total =
-		&reader->header.info.types[MIN(type, PERFDATA_OTHER_TYPES)];
+	struct type_size *size = &reader->header.info.types[MIN(type, PERFDATA_OTHER_TYPES)];
+	const char *name = type < PERFDATA_OTHER_TYPES ? perfdata_type_name(type) : "other";
 
-	total->records++;
-	total->bytes += size;
+	if (!size->records && name)
+		snprintf(size->name, sizeof(size->name), "%s", name);
+	else if (!size->records)
+		snprintf(size->name, sizeof(size->name), "type %u", type);
+	size->records++;
+	size->bytes += bytes;
 }
 
 static void enqueue(struct perfdata_reader *reader, struct cursor bytes)
@@ -284,7 +280,7 @@ static const char *begin(struct perfdata_reader *reader)
 	if (problem)
 		return problem;
 	if (reader->input.seekable)
-		read_features(reader);
+		header_read_features(&reader->header, &reader->input);
 	reader->next_offset = reader->header.data_start;
 	while (!reader->ended && !reader->past_preamble && reader->queued_bytes <= MAX_QUEUED_BYTES)
 		advance(reader);
@@ -350,14 +346,12 @@ struct perfdata_reader *perfdata_open(const char *path)
 				  sizeof(error));
 	if (!reader)
 		die("cannot read %s: %s", is_stdin ? "standard input" : path, error);
-	reader->own_fd = !is_stdin;
 	return reader;
 }
 
 void perfdata_close(struct perfdata_reader *reader)
 {
-	if (reader->own_fd)
-		close(reader->input.fd);
+	close(reader->input.fd);
 	free(reader->current);
 	array_for_each(queued, reader->queue)
 		free(*queued);

@@ -6,7 +6,7 @@
 #ifndef PMCOUNT_READER_READER_H
 #define PMCOUNT_READER_READER_H
 
-#include "notes.h"
+#include "decode.h"
 
 /* Record types from here up are counted together, under this number. */
 #define PERFDATA_OTHER_TYPES 128
@@ -15,6 +15,12 @@ struct perfdata_event {
 	struct perf_event_attr attr; /* in this machine's byte order */
 	char name[256];		     /* as the recording gives it, or else made from @attr */
 	size_t leader;		     /* the index of its group's leader, or its own */
+};
+
+/* The size of one record type, unpacked. */
+struct type_size {
+	char name[24];
+	uint64_t records, bytes;
 };
 
 /* What a recording says about itself. Texts are printable, and empty if it does not say. */
@@ -33,14 +39,12 @@ struct perfdata_info {
 	uint64_t record_bytes; /* how much of that was whole records */
 	uint64_t malformed;    /* records that were too short for their fields, and were left out */
 	/* By PERF_RECORD_*. A compressed record counts, and so do those inside it. */
-	struct perfdata_type_total {
-		uint64_t records, bytes;
-	} types[PERFDATA_OTHER_TYPES + 1];
+	struct type_size types[PERFDATA_OTHER_TYPES + 1];
 };
 
 /* Open @path, or standard input for "-". Dies if it is no recording, or ends before any event. */
 struct perfdata_reader *perfdata_open(const char *path);
-/* The same for @fd, which the caller closes. On failure, returns NULL and the reason in @error. */
+/* The same for @fd, which the reader takes over. On failure, returns NULL and the reason in @error. */
 struct perfdata_reader *perfdata_open_fd(int fd, char *error, size_t error_size);
 void perfdata_close(struct perfdata_reader *reader);
 

@@ -42,12 +42,11 @@ struct series {
 	const struct ratio *ratio;
 };
 
-/* Write printable @text as XML, cut to @limit characters. Returns how many it wrote. */
-static size_t put_text(const struct picture *picture, const char *text, size_t limit)
+/* Write printable @text as XML, cut to @limit characters, and then @markup as it is. */
+static void put_text(const struct picture *picture, const char *text, size_t limit,
+		     const char *markup)
 {
-	size_t count = 0;
-
-	for (; *text; text++) {
+	for (size_t count = 0; *text; text++) {
 		if ((*text & 0xc0) != 0x80 && count++ == limit) {
 			fprintf(picture->out, "&#8230;");
 			break;
@@ -57,7 +56,7 @@ static size_t put_text(const struct picture *picture, const char *text, size_t l
 		else
 			putc(*text, picture->out);
 	}
-	return count;
+	fputs(markup, picture->out);
 }
 
 static double x_of(const struct picture *picture, uint64_t time)
@@ -138,8 +137,8 @@ static void draw_panel(struct picture *picture, struct series series, size_t num
 	picture->y += PANEL_TITLE;
 	fprintf(picture->out, "<text class=\"halo\" x=\"%g\" y=\"%d\">", LEFT + 8, picture->y - 7);
 	fprintf(picture->out, "<tspan font-weight=\"bold\" fill=\"%s\">", colour);
-	put_text(picture, series.ratio ? series.ratio->name : column->name, 80);
-	fprintf(picture->out, "</tspan><tspan class=\"dim\" dx=\"5\">%s</tspan></text>\n",
+	put_text(picture, series.ratio ? series.ratio->name : column->name, 80, "</tspan>");
+	fprintf(picture->out, "<tspan class=\"dim\" dx=\"5\">%s</tspan></text>\n",
 		series.ratio	 ? "" :
 		column->is_clock ? "in CPUs" :
 				   "per second");
@@ -220,14 +219,6 @@ static int claim_row(double taken[LABEL_ROWS], double left, double width)
 	return LABEL_ROWS;
 }
 
-static void draw_mark(const struct picture *picture, const char *label, double x, int top,
-		      int height)
-{
-	fprintf(picture->out, "<path class=\"mark\" d=\"M%.1f %dv%d\"><title>", x, top, height);
-	put_text(picture, label, SIZE_MAX);
-	fprintf(picture->out, "</title></path>\n");
-}
-
 /*
  * Lay the labels out in rows above picture->y, and return how many rows they take.
  * With a @height, also draw them, and their lines that far down. A label that finds
@@ -253,14 +244,16 @@ static int draw_marks(const struct picture *picture, int height)
 		last = x;
 		rise = row < LABEL_ROWS ? (row + 1) * LINE_HEIGHT : 0;
 		rows = MAX(rows, rise / LINE_HEIGHT);
-		if (height)
-			draw_mark(picture, label, x, picture->y - rise, height + rise);
-		if (!height || !rise)
+		if (!height)
+			continue;
+		fprintf(picture->out, "<path class=\"mark\" d=\"M%.1f %dv%d\"><title>", x,
+			picture->y - rise, height + rise);
+		put_text(picture, label, SIZE_MAX, "</title></path>\n");
+		if (!rise)
 			continue;
 		fprintf(picture->out, "<text class=\"halo%s\" x=\"%.1f\" y=\"%d\">",
 			flipped ? " end" : "", x + (flipped ? -4 : 4), picture->y - rise + 11);
-		put_text(picture, label, LABEL_LENGTH);
-		fprintf(picture->out, "</text>\n");
+		put_text(picture, label, LABEL_LENGTH, "</text>\n");
 	}
 	return rows;
 }
@@ -283,10 +276,9 @@ static void draw_head(struct picture *picture, int height)
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n");
 	fprintf(picture->out, "<text x=\"%d\" y=\"26\" font-size=\"15\" font-weight=\"bold\">",
 		MARGIN);
-	put_text(picture, analysis->name, 80);
-	fprintf(picture->out,
-		"</text>\n<text class=\"dim\" x=\"%d\" y=\"45\">%s, %s samples, %s lost, ", MARGIN,
-		format_time(analysis->length).text, format_count(total->samples).text,
+	put_text(picture, analysis->name, 80, "</text>\n");
+	fprintf(picture->out, "<text class=\"dim\" x=\"%d\" y=\"45\">%s, %s samples, %s lost, ",
+		MARGIN, format_time(analysis->length).text, format_count(total->samples).text,
 		format_count(total->lost).text);
 	if (analysis->throttles)
 		fprintf(picture->out, "throttled for %s</text>\n",
@@ -314,8 +306,7 @@ static int draw_warnings(const struct picture *picture, bool drawn)
 			if (drawn) {
 				fprintf(picture->out, "<text fill=\"#9a6700\" x=\"%d\" y=\"%d\">",
 					MARGIN, picture->y + height - 8);
-				put_text(picture, line, SIZE_MAX);
-				fprintf(picture->out, "</text>\n");
+				put_text(picture, line, SIZE_MAX, "</text>\n");
 			}
 			free(line);
 		}
