@@ -211,7 +211,7 @@ static void members_that_counted_apart_have_no_ratios(void **state)
 	put_group(&draft, 8, ORIGIN + MS);
 	put_totals(&draft, ORIGIN + MS, PERIOD, PMCOUNT_TOTALS_F_INVALID);
 	run = analyse(&draft, NULL);
-	assert_int_equal(run.analysis->columns.nr_ratios, 0);
+	assert_int_equal(arrlenu(run.analysis->columns.ratios), 0);
 	assert_int_equal(run.analysis->accuracy, ACCURACY_PARTIAL);
 	run_free(&run);
 }

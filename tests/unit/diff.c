@@ -107,14 +107,14 @@ static void types_of_core_are_summed_for_a_cause_and_apart_in_ratios(void **stat
 				  { "cpu_core/instructions/", CORE | 1, { 300 } });
 
 	(void)state;
-	assert_int_equal(run.analysis->columns.nr_ratios, 2);
+	assert_int_equal(arrlenu(run.analysis->columns.ratios), 2);
 	assert_string_equal(run.analysis->columns.ratios[0].name, "cpu_atom/IPC");
 	assert_string_equal(run.analysis->columns.ratios[1].name, "cpu_core/IPC");
 	run_free(&run);
 
 	run = PERF_RUN({ "cpu_atom/cycles/", ATOM, { 100 } },
 		       { "cpu_core/cycles/", CORE, { 0, 900 } });
-	assert_int_equal(run.analysis->columns.nr_ratios, 0);
+	assert_int_equal(arrlenu(run.analysis->columns.ratios), 0);
 	expect_summary(run,
 		       PERF_RUN({ "cpu_atom/cycles/", ATOM, { 50 } },
 				{ "cpu_core/cycles/", CORE, { 0, 1450 } }),

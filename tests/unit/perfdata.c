@@ -195,6 +195,19 @@ static void records_come_in_order_of_time_across_rounds(void **state)
 	free(draft.bytes);
 }
 
+/* These overflow the reader's queue. Each run of five is written backwards. */
+static void records_come_in_order_without_any_round(void **state)
+{
+	const size_t count = 1500000;
+	struct draft draft = begin_pipe(false, PERFDATA_SAMPLE_TYPE, 0);
+
+	(void)state;
+	for (size_t i = 0; i < count; i++)
+		put_numbered(&draft, i / 5 * 5 + 4 - i % 5);
+	assert_int_equal(read_all(&draft, draft.size, false).samples, count);
+	free(draft.bytes);
+}
+
 static void data_after_a_record_is_stepped_over(void **state)
 {
 	struct draft draft = begin_pipe(true, PERFDATA_SAMPLE_TYPE, 0);
@@ -464,6 +477,7 @@ int main(void)
 		cmocka_unit_test(a_file_that_was_never_closed_is_read_to_its_end),
 		cmocka_unit_test(compressed_records_are_one_stream_that_may_be_cut),
 		cmocka_unit_test(records_come_in_order_of_time_across_rounds),
+		cmocka_unit_test(records_come_in_order_without_any_round),
 		cmocka_unit_test(data_after_a_record_is_stepped_over),
 		cmocka_unit_test(every_read_format_is_decoded_in_both_byte_orders),
 		cmocka_unit_test(no_size_in_a_file_is_trusted),

@@ -132,6 +132,7 @@ void analysis_free(struct analysis *analysis)
 		free(*warning);
 	arrfree(analysis->warnings);
 	arrfree(analysis->sizes);
+	arrfree(analysis->columns.ratios);
 	arrfree(analysis->phases.slices);
 	arrfree(analysis->intervals);
 	arrfree(analysis->timeline.buckets);

@@ -130,7 +130,7 @@ static bool comparable(const void *context, size_t first, size_t second)
 	       on_same_cores(a, b);
 }
 
-static bool add_common_ratio(struct columns *columns, size_t numerator)
+static void add_common_ratio(struct columns *columns, size_t numerator)
 {
 	static const char *const suffixes[] = { "", [NO_KERNEL] = ":u", [NO_USER] = ":k", "" };
 	const struct column *top = &columns->items[numerator];
@@ -143,11 +143,10 @@ static bool add_common_ratio(struct columns *columns, size_t numerator)
 	known = ratio_find(events, columns->count, numerator, comparable, columns->items,
 			   &ratio.denominator);
 	if (!known || !known->name)
-		return false;
+		return;
 	snprintf(ratio.name, sizeof(ratio.name), "%.*s%s%s", (int)event_pmu_length(top->name),
 		 top->name, known->name, suffixes[modes(top)]);
-	columns->ratios[columns->nr_ratios++] = ratio;
-	return true;
+	arrput(columns->ratios, ratio);
 }
 
 /* A column that is in no common ratio is divided by the first column. */
@@ -155,21 +154,18 @@ void columns_find_ratios(struct columns *columns)
 {
 	bool used[MAX_COLUMNS] = { true };
 
+	for (size_t i = 0; i < columns->count; i++)
+		add_common_ratio(columns, i);
+	array_for_each(ratio, columns->ratios)
+		used[ratio->numerator] = used[ratio->denominator] = true;
 	for (size_t i = 0; i < columns->count; i++) {
-		if (!add_common_ratio(columns, i))
-			continue;
-		used[i] = true;
-		used[columns->ratios[columns->nr_ratios - 1].denominator] = true;
-	}
-	for (size_t i = 0; i < columns->count; i++) {
-		struct ratio *ratio = &columns->ratios[columns->nr_ratios];
+		struct ratio ratio = { .numerator = i };
 
 		if (used[i] || !on_same_cores(&columns->items[i], &columns->items[0]))
 			continue;
-		*ratio = (struct ratio){ "", false, i, 0 };
-		snprintf(ratio->name, sizeof(ratio->name), "%s/%s", columns->items[i].name,
+		snprintf(ratio.name, sizeof(ratio.name), "%s/%s", columns->items[i].name,
 			 columns->items[0].name);
-		columns->nr_ratios++;
+		arrput(columns->ratios, ratio);
 	}
 }
 

@@ -31,8 +31,7 @@ struct columns {
 	struct column items[MAX_COLUMNS]; /* in the recording's order if all fit, else as sampled */
 	size_t count;
 	bool overflowed; /* some event had samples and got no column */
-	struct ratio ratios[MAX_COLUMNS];
-	size_t nr_ratios;
+	struct ratio *ratios;
 };
 
 struct named_attr column_event(const struct column *column);

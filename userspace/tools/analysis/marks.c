@@ -165,7 +165,7 @@ struct parser {
 	size_t time_field, label_field;
 	bool label_is_last; /* so it may hold separators without being quoted */
 	const char *header; /* where the header begins, or NULL */
-	size_t doubtful;    /* a line since then that has the fields of a mark but no time, or 0 */
+	bool doubtful; /* a line since then had the fields of a mark but no time, and @error says so */
 	char *error;
 	size_t error_size;
 };
@@ -244,20 +244,12 @@ static char *parse_label(const struct parser *parser)
 	return make_printable(label);
 }
 
-static bool refuse_doubtful(struct parser *parser)
-{
-	parser->line = parser->doubtful;
-	return refuse(
-		parser,
-		"it is neither a time and a label, nor a header with columns named 'time' and 'label'");
-}
-
 static bool add_mark(struct parser *parser, enum time_form form, uint64_t time)
 {
 	const char *text = field(&parser->row, parser->time_field);
 
 	if (parser->doubtful)
-		return refuse_doubtful(parser);
+		return false;
 	if (form == TIME_IS_ROUNDED)
 		return refuse(parser,
 			      "the time '%.40s' has been rounded: save it with all its digits",
@@ -292,7 +284,7 @@ static size_t find_heading(const struct csv_row *row, const char *word, size_t e
 	return found;
 }
 
-/* Learn the columns from the row at @start, if it is a header. */
+/* Learn the columns from the row at @start, if it is a header. That ends any doubt. */
 static bool parse_header(struct parser *parser, const char *start)
 {
 	struct csv_row *row = &parser->row;
@@ -302,6 +294,11 @@ static bool parse_header(struct parser *parser, const char *start)
 
 		if (!csv_split(row, start, *s) || row->count < 2)
 			continue;
+		if (!parser->doubtful && *row->fields[1]) {
+			parser->doubtful = true;
+			refuse(parser,
+			       "it is neither a time and a label, nor a header with columns named 'time' and 'label'");
+		}
 		while (row->count && !*row->fields[row->count - 1])
 			row->count--;
 		time = find_heading(row, "time", row->count);
@@ -314,7 +311,7 @@ static bool parse_header(struct parser *parser, const char *start)
 		parser->label_is_last = parser->label_field == row->count - 1;
 		parser->separator = *s;
 		parser->header = start;
-		parser->doubtful = 0;
+		parser->doubtful = false;
 		return true;
 	}
 	return false;
@@ -327,27 +324,14 @@ static bool same_line(const char *a, const char *b)
 	return length == strcspn(b, "\n") && !memcmp(a, b, length);
 }
 
-static bool has_fields(struct parser *parser, const char *start)
-{
-	for (const char *s = SEPARATORS; *s != ' '; s++) {
-		if (csv_split(&parser->row, start, *s) && *field(&parser->row, 1))
-			return true;
-	}
-	return false;
-}
-
 /* Titles and a header may precede the marks, and joined files repeat the header. */
 static bool parse_other(struct parser *parser, const char *start)
 {
 	bool numeric = isdigit((unsigned char)start[strspn(start, " \t\"+-.")]);
 	bool repeated = parser->header && same_line(parser->header, start);
 
-	if (!numeric && !parser->marks) {
-		if (parse_header(parser, start))
-			return true;
-		if (!parser->doubtful && has_fields(parser, start))
-			parser->doubtful = parser->line;
-	}
+	if (!numeric && !parser->marks && parse_header(parser, start))
+		return true;
 	csv_split(&parser->row, start, '\n');
 	if (numeric || (parser->marks && !repeated))
 		return refuse(parser, "'%.60s' is not a time in seconds or nanoseconds and a label",
@@ -391,13 +375,10 @@ static bool parse_rows(struct parser *parser, const char *text)
 		for (; *s && s <= parser->row.end; s++)
 			parser->line += *s == '\n';
 	}
-	if (parser->marks)
-		return true;
-	if (parser->doubtful)
-		return refuse_doubtful(parser);
-	snprintf(parser->error, parser->error_size,
-		 "it has no marks: write lines such as '12.000345,load'");
-	return false;
+	if (!parser->marks && !parser->doubtful)
+		snprintf(parser->error, parser->error_size,
+			 "it has no marks: write lines such as '12.000345,load'");
+	return parser->marks;
 }
 
 static int by_time(const void *left, const void *right)

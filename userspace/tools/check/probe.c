@@ -12,11 +12,7 @@
 #define RING_BYTES (256 * 1024)
 /* Signals wait while a run lasts, so it must end even if the tick stands still. */
 #define LONGEST_RUN (3 * NSEC_PER_SEC)
-
-enum {
-	DISABLED = NR_ROLES,
-	MAX_EVENTS
-};
+#define MAX_EVENTS (DISABLED + 1)
 
 struct group {
 	const struct tested_event *tested;
@@ -249,9 +245,7 @@ static bool read_totals(const struct group *group, struct run *run)
 		return false;
 	run->enabled = totals.enabled;
 	run->running = totals.running;
-	run->totals[LEADER] = totals.values[LEADER];
-	run->totals[MEMBER] = totals.values[MEMBER];
-	run->disabled_total = totals.values[DISABLED];
+	memcpy(run->totals, totals.values, sizeof(run->totals));
 	return true;
 }
 

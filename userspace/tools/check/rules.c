@@ -302,7 +302,7 @@ void rule_times_in_order(const struct trace *trace, struct finding *finding)
 
 void rule_disabled_stays_still(const struct trace *trace, struct finding *finding)
 {
-	uint64_t count = trace->run.disabled_total;
+	uint64_t count = trace->run.totals[DISABLED];
 
 	if (!count) {
 		rule_sampling_resumes(trace, finding);

@@ -8,7 +8,8 @@
 enum {
 	LEADER,
 	MEMBER,
-	NR_ROLES
+	NR_ROLES,
+	DISABLED = NR_ROLES, /* a third member, which some runs have and never enable */
 };
 
 enum entry_kind {
@@ -36,8 +37,7 @@ struct run {
 	bool limit_lowered, limit_moved; /* by this tool; by the kernel, before @end */
 	uint64_t switches;		 /* how often the workload left the CPU */
 	uint64_t lost;			 /* records that the ring had no room for */
-	uint64_t totals[NR_ROLES];
-	uint64_t disabled_total;      /* of a third member, which was never enabled */
+	uint64_t totals[DISABLED + 1];
 	uint64_t enabled, running;    /* the group's times */
 	uint64_t reference;	      /* an independent count of the same event */
 	const char *reference_source; /* "module", "perf_event_open", or NULL if there is none */

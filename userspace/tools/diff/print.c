@@ -52,9 +52,8 @@ static void add_ratios(struct table *table, const struct comparison *comparison)
 {
 	const struct analysis *a = comparison->runs[A], *b = comparison->runs[B];
 
-	for (size_t i = 0; i < a->columns.nr_ratios; i++) {
-		for (size_t k = 0; k < b->columns.nr_ratios; k++) {
-			const struct ratio *x = &a->columns.ratios[i], *y = &b->columns.ratios[k];
+	array_for_each(x, a->columns.ratios) {
+		array_for_each(y, b->columns.ratios) {
 			double before = ratio_of(x, a->total.counts);
 			double after = ratio_of(y, b->total.counts);
 

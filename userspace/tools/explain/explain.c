@@ -169,9 +169,8 @@ static void print_stepped(const struct steps *steps)
 
 static void print_findings(const struct findings *findings, char **command)
 {
-	char *name = make_printable(xstrdup(command[0]));
-
-	fprintf(stderr, "\n Instructions of '%s%s':\n\n", name, command[1] ? " ..." : "");
+	fprintf(stderr, "\n Instructions of '%s%s':\n\n", make_printable(command[0]),
+		command[1] ? " ..." : "");
 	if (findings->counted)
 		print_counted(findings);
 	if (findings->counted && findings->stepped)
@@ -182,7 +181,6 @@ static void print_findings(const struct findings *findings, char **command)
 		fputs("\n --step adds what single-stepping and QEMU's in_asm log would count.\n",
 		      stderr);
 	fputc('\n', stderr);
-	free(name);
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)

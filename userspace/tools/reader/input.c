@@ -10,21 +10,7 @@
 
 static size_t held(const struct input *input)
 {
-	return input->end - input->start;
-}
-
-/* A buffer grows only when it is full, so a damaged size field cannot cost memory. */
-static void make_room(struct input *input)
-{
-	if (input->start) {
-		memmove(input->bytes, input->bytes + input->start, held(input));
-		input->end -= input->start;
-		input->start = 0;
-	}
-	if (input->end == input->capacity) {
-		input->capacity = MAX(BUFFER_SIZE, 2 * input->capacity);
-		input->bytes = xreallocarray(input->bytes, input->capacity, 1);
-	}
+	return arrlenu(input->bytes) - input->start;
 }
 
 void input_init(struct input *input, int fd)
@@ -33,7 +19,7 @@ void input_init(struct input *input, int fd)
 	struct stat status;
 
 	*input = (struct input){ .fd = fd };
-	make_room(input);
+	arrsetcap(input->bytes, BUFFER_SIZE);
 	if (origin < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size < origin)
 		return;
 	input->seekable = true;
@@ -52,7 +38,7 @@ void input_feed(struct input *input, struct cursor packed)
 void input_free(struct input *input)
 {
 	ZSTD_freeDStream(input->stream);
-	free(input->bytes);
+	arrfree(input->bytes);
 }
 
 /* As read(), from the stream. */
@@ -71,23 +57,27 @@ static ssize_t unpack(struct input *input, void *to, size_t size)
 	return (ssize_t)out.pos;
 }
 
+/* The buffer grows only when it is full, so a damaged size field cannot cost memory. */
 static bool fill(struct input *input)
 {
+	size_t kept = held(input), room;
 	ssize_t got;
 
 	if (input->error)
 		return false;
-	make_room(input);
+	arrdeln(input->bytes, 0, input->start);
+	input->start = 0;
+	arrsetcap(input->bytes, kept + 1);
+	room = arrcap(input->bytes) - kept;
 	if (input->stream)
-		got = unpack(input, input->bytes + input->end, input->capacity - input->end);
+		got = unpack(input, input->bytes + kept, room);
 	else
-		got = TEMP_FAILURE_RETRY(
-			read(input->fd, input->bytes + input->end, input->capacity - input->end));
+		got = TEMP_FAILURE_RETRY(read(input->fd, input->bytes + kept, room));
 	if (got < 0) {
 		input->error = errno;
 		return false;
 	}
-	input->end += got;
+	arrsetlen(input->bytes, kept + got);
 	input->length = MAX(input->length, input->offset + held(input));
 	return got;
 }
@@ -106,7 +96,7 @@ static bool seek_in_file(struct input *input, uint64_t offset)
 	if (offset > input->length ||
 	    lseek(input->fd, (off_t)(input->origin + offset), SEEK_SET) < 0)
 		return false;
-	input->start = input->end;
+	input->start = arrlenu(input->bytes);
 	input->offset = offset;
 	return true;
 }
@@ -119,7 +109,7 @@ bool input_seek(struct input *input, uint64_t offset)
 		if (offset < input->offset)
 			return false;
 		input->offset += held(input);
-		input->start = input->end;
+		input->start = arrlenu(input->bytes);
 		if (!fill(input))
 			return false;
 	}

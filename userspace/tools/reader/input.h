@@ -16,8 +16,8 @@ struct input {
 	uint64_t origin; /* where in a regular file the recording begins */
 	uint64_t length; /* of the recording in a regular file; otherwise of what has arrived */
 	uint64_t offset; /* the position in the recording, which is that of @bytes[@start] */
-	uint8_t *bytes;	 /* those that have arrived and are not yet used lie from @start to @end */
-	size_t start, end, capacity;
+	uint8_t *bytes;	 /* a growing array of what has arrived; those before @start are used up */
+	size_t start;
 };
 
 void input_init(struct input *input, int fd);

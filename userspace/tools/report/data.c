@@ -23,8 +23,8 @@ static void print_headings(struct csv_writer *csv, const struct columns *columns
 		csv_text(csv, headings[i]);
 	for (size_t i = 0; i < columns->count; i++)
 		csv_text(csv, columns->items[i].name);
-	for (size_t i = 0; i < columns->nr_ratios; i++)
-		csv_text(csv, columns->ratios[i].name);
+	array_for_each(ratio, columns->ratios)
+		csv_text(csv, ratio->name);
 	csv_end_row(csv);
 }
 
@@ -37,13 +37,11 @@ static void print_tally(struct csv_writer *csv, const struct columns *columns,
 	print_count_if(csv, tally->throttled, of_time);
 	for (size_t i = 0; i < columns->count; i++)
 		print_count_if(csv, tally->counts[i], true);
-	for (size_t i = 0; i < columns->nr_ratios; i++) {
-		double ratio = ratio_of(&columns->ratios[i], tally->counts);
-
-		if (isnan(ratio))
-			csv_text(csv, "");
+	array_for_each(ratio, columns->ratios) {
+		if (tally->counts[ratio->denominator])
+			csv_number(csv, "%.9g", ratio_of(ratio, tally->counts));
 		else
-			csv_number(csv, "%.9g", ratio);
+			csv_text(csv, "");
 	}
 	csv_end_row(csv);
 }
@@ -127,8 +125,8 @@ static void put_tally(json_object *row, const struct columns *columns, const str
 	for (size_t i = 0; i < columns->count; i++)
 		jsonout_count(array, NULL, tally->counts[i]);
 	array = jsonout_array(row, "ratios");
-	for (size_t i = 0; i < columns->nr_ratios; i++)
-		jsonout_real(array, NULL, ratio_of(&columns->ratios[i], tally->counts), -1);
+	array_for_each(ratio, columns->ratios)
+		jsonout_real(array, NULL, ratio_of(ratio, tally->counts), -1);
 	if (!errors)
 		return;
 	array = jsonout_array(row, "errors");
@@ -151,12 +149,12 @@ static void put_columns(json_object *root, const struct analysis *analysis)
 		jsonout_count_if(event, "kernel", analysis->kernel[i], columns->items[i].by_mode);
 	}
 	array = jsonout_array(root, "ratios");
-	for (size_t i = 0; i < columns->nr_ratios; i++) {
-		json_object *ratio = jsonout_object(array, NULL);
+	array_for_each(ratio, columns->ratios) {
+		json_object *row = jsonout_object(array, NULL);
 
-		jsonout_text(ratio, "name", columns->ratios[i].name);
-		jsonout_count(ratio, "numerator", columns->ratios[i].numerator);
-		jsonout_count(ratio, "denominator", columns->ratios[i].denominator);
+		jsonout_text(row, "name", ratio->name);
+		jsonout_count(row, "numerator", ratio->numerator);
+		jsonout_count(row, "denominator", ratio->denominator);
 	}
 }
 

@@ -6,6 +6,7 @@
 #include "data.h"
 #include "svg.h"
 #include "text.h"
+#include "util/proc.h"
 
 enum {
 	OPT_MARKS = LONG_OPTION,
@@ -80,14 +81,10 @@ static bool prints_svg(const struct options *options)
 static void spare_other_files(const char *path)
 {
 	struct stat status;
-	FILE *file;
-	int first;
+	char start[2];
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || !(file = fopen(path, "re")))
-		return;
-	first = getc(file);
-	fclose(file);
-	if (first != EOF && first != '<')
+	if (!stat(path, &status) && S_ISREG(status.st_mode) &&
+	    read_file(start, sizeof(start), "%s", path) && *start != '<')
 		die("--svg would overwrite %s, which is no picture: name a recording with -i",
 		    path);
 }

@@ -320,9 +320,9 @@ static size_t list_series(const struct columns *columns, struct series series[2 
 
 	for (size_t i = 0; i < columns->count; i++)
 		series[count++] = (struct series){ i, NULL };
-	for (size_t i = 0; i < columns->nr_ratios; i++) {
-		if (columns->ratios[i].common)
-			series[count++] = (struct series){ 0, &columns->ratios[i] };
+	array_for_each(ratio, columns->ratios) {
+		if (ratio->common)
+			series[count++] = (struct series){ 0, ratio };
 	}
 	return count;
 }

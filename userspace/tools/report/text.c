@@ -91,9 +91,9 @@ static void print_totals(const struct analysis *analysis)
 		if (columns->items[i].evicted)
 			table_add(&table, "\tlost its counter");
 	}
-	for (size_t i = 0; i < columns->nr_ratios; i++) {
-		table_add(&table, "\n%s", columns->ratios[i].name);
-		add_ratio(&table, ratio_of(&columns->ratios[i], analysis->total.counts));
+	array_for_each(ratio, columns->ratios) {
+		table_add(&table, "\n%s", ratio->name);
+		add_ratio(&table, ratio_of(ratio, analysis->total.counts));
 	}
 	table_print(&table);
 }
@@ -103,8 +103,8 @@ static void add_headings(struct table *table, const struct columns *columns, boo
 {
 	for (size_t i = 0; i < columns->count; i++)
 		table_add(table, "\t%s%s", columns->items[i].name, estimates ? "\t+-" : "");
-	for (size_t i = 0; i < columns->nr_ratios; i++)
-		table_add(table, "\t%s%s", columns->ratios[i].name, estimates ? "\t+-" : "");
+	array_for_each(ratio, columns->ratios)
+		table_add(table, "\t%s%s", ratio->name, estimates ? "\t+-" : "");
 }
 
 static double relative_error(const struct tally *tally, size_t column)
@@ -128,8 +128,7 @@ static void add_counts(struct table *table, const struct columns *columns,
 		if (estimates)
 			add_error(table, relative_error(tally, i));
 	}
-	for (size_t i = 0; i < columns->nr_ratios; i++) {
-		const struct ratio *ratio = &columns->ratios[i];
+	array_for_each(ratio, columns->ratios) {
 		bool known = !estimates || tally->counts[ratio->numerator];
 
 		add_ratio(table, known ? ratio_of(ratio, tally->counts) : NAN);
