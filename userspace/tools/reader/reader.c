@@ -7,11 +7,10 @@
 /* Beyond this much, the older half of the queue leaves it, even if an older record may still come. */
 #define MAX_QUEUED_BYTES (256U << 20)
 
-/* A record that waits for its turn, with the bytes that it was decoded from. */
+/* A record that waits for its turn. */
 struct queued {
-	struct perfdata_record record;
-	uint64_t sequence; /* keeps records of one time in their order */
-	uint8_t bytes[];
+	uint64_t time, sequence;	/* records of one time keep their order */
+	struct perfdata_record *record; /* followed by the bytes that it was decoded from */
 };
 
 /* Records go from @input, perhaps through @unpacked, into @queue. */
@@ -25,11 +24,11 @@ struct perfdata_reader {
 	bool ended;		      /* nothing more will be read */
 
 	/* Records up to @flush_until are at its end, the earliest last. The others are in no order. */
-	struct queued **queue;
+	struct queued *queue;
 	uint64_t queued_bytes, sequence;
 	/* As in perf, a record comes at most one FINISHED_ROUND late, so older ones can leave. */
 	uint64_t latest, latest_of_last_round, flush_until;
-	struct queued *current; /* the record that was returned last */
+	struct perfdata_record *current; /* the record that was returned last */
 };
 
 /* Stop reading. The first reason given is the one that is kept. */
@@ -116,21 +115,20 @@ static void count(struct perfdata_reader *reader, uint32_t type, uint64_t bytes)
 
 static void enqueue(struct perfdata_reader *reader, struct cursor bytes)
 {
-	struct queued *queued = xreallocarray(NULL, 1, sizeof(*queued) + bytes.left);
-	struct perfdata_record *record = &queued->record;
+	struct perfdata_record *record = xreallocarray(NULL, 1, sizeof(*record) + bytes.left);
 	struct perfdata_note note;
 	const char *problem;
 
-	bytes.at = memcpy(queued->bytes, bytes.at, bytes.left);
+	bytes.at = memcpy(record + 1, bytes.at, bytes.left);
 	if (!decode(reader, bytes, record)) {
 		reader->header.info.malformed++;
-		free(queued);
+		free(record);
 		return;
 	}
 	problem = header_parse_record(&reader->header, record);
 	if (problem) {
 		damaged(reader, problem);
-		free(queued);
+		free(record);
 		return;
 	}
 	/* START stays ahead of everything, even of a record that was stamped just before it. */
@@ -142,9 +140,8 @@ static void enqueue(struct perfdata_reader *reader, struct cursor bytes)
 	}
 	reader->past_preamble |= record->type < PERFDATA_RECORD_ATTR;
 	reader->latest = MAX(reader->latest, record->time);
-	reader->queued_bytes += sizeof(*queued) + record->size;
-	queued->sequence = reader->sequence++;
-	arrput(reader->queue, queued);
+	reader->queued_bytes += sizeof(*record) + record->size;
+	arrput(reader->queue, ((struct queued){ record->time, reader->sequence++, record }));
 }
 
 /* False once the compressed records read so far hold no further whole record. */
@@ -243,33 +240,30 @@ static void advance(struct perfdata_reader *reader)
 
 static int latest_first(const void *left, const void *right)
 {
-	const struct queued *a = *(struct queued *const *)left, *b = *(struct queued *const *)right;
+	const struct queued *a = left, *b = right;
 
-	return COMPARE(b->record.time, a->record.time) ?: COMPARE(b->sequence, a->sequence);
+	return COMPARE(b->time, a->time) ?: COMPARE(b->sequence, a->sequence);
 }
 
 const struct perfdata_record *perfdata_next(struct perfdata_reader *reader)
 {
 	uint64_t until = reader->flush_until;
 
-	while (!reader->ended &&
-	       (!arrlenu(reader->queue) || arrlast(reader->queue)->record.time > until)) {
+	while (!reader->ended && (!arrlenu(reader->queue) || arrlast(reader->queue).time > until)) {
 		advance(reader);
 		if (reader->ended || reader->flush_until != until ||
 		    reader->queued_bytes > MAX_QUEUED_BYTES)
 			array_sort(reader->queue, latest_first);
 		if (reader->queued_bytes > MAX_QUEUED_BYTES)
-			reader->flush_until =
-				reader->queue[arrlenu(reader->queue) / 2]->record.time;
+			reader->flush_until = reader->queue[arrlenu(reader->queue) / 2].time;
 		until = reader->flush_until;
 	}
 	reader->header.info.bytes = reader->input.length;
 	free(reader->current);
-	reader->current = arrlenu(reader->queue) ? arrpop(reader->queue) : NULL;
-	if (!reader->current)
-		return NULL;
-	reader->queued_bytes -= sizeof(*reader->current) + reader->current->record.size;
-	return &reader->current->record;
+	reader->current = arrlenu(reader->queue) ? arrpop(reader->queue).record : NULL;
+	if (reader->current)
+		reader->queued_bytes -= sizeof(*reader->current) + reader->current->size;
+	return reader->current;
 }
 
 /* Read all that describes the recording. Returns NULL, or why it cannot be used. */
@@ -354,7 +348,7 @@ void perfdata_close(struct perfdata_reader *reader)
 	close(reader->input.fd);
 	free(reader->current);
 	array_for_each(queued, reader->queue)
-		free(*queued);
+		free(queued->record);
 	arrfree(reader->queue);
 	input_free(&reader->unpacked);
 	header_free(&reader->header);

@@ -35,7 +35,7 @@ void table_print(struct table *table)
 	arrput(table->text, '\0');
 	for (const char *s = table->text; s; s = strpbrk(s + 1, "\t\n")) {
 		column = *s == '\t' ? column + 1 : 0;
-		if (column == arrlenu(widths))
+		while (arrlenu(widths) <= column)
 			arrput(widths, 0);
 		widths[column] = MAX(widths[column], characters(s + 1));
 	}
