@@ -141,7 +141,8 @@ void pmcount_record_fields(const struct pmcount_moment *moment, struct pmcount_r
 	if (fields & PMCOUNT_FIELD_REGS_USER)
 		field = pmcount_user_write_regs(field, moment->regs, attr->sample_regs_user);
 	if (fields & PMCOUNT_FIELD_STACK_USER)
-		field = pmcount_user_write_stack(field, moment->regs, attr->sample_stack_user);
+		field = pmcount_user_write_stack(field, moment->task, moment->regs,
+						 attr->sample_stack_user);
 	if (chain) {
 		header->flags |= chain->truncated ? PMCOUNT_RECORD_F_TRUNCATED : 0;
 		*field++ = chain->nr;

@@ -53,14 +53,20 @@ static bool copy_frame(struct pmcount_frame *to, unsigned long address)
 	return true;
 }
 
-static u64 reg_value(struct pt_regs *regs, unsigned int number)
+static u64 reg_value(struct pt_regs *regs, unsigned int number, bool small)
 {
 	/* A 32-bit program's PC is also its register 15. */
-	if (number == PERF_REG_ARM64_PC || (is_32bit(regs) && number == 15))
+	if (small && number == 15)
 		return regs->pc;
-	if (number == PERF_REG_ARM64_SP)
-		return user_stack_pointer(regs);
-	return number == PERF_REG_ARM64_LR && is_32bit(regs) ? regs->compat_lr : regs->regs[number];
+	if (small && (number == PERF_REG_ARM64_SP || number == PERF_REG_ARM64_LR))
+		return number == PERF_REG_ARM64_SP ? regs->compat_sp : regs->compat_lr;
+	/* perf numbers the registers in the order of struct user_pt_regs. */
+	return ((u64 *)&regs->user_regs)[number];
+}
+
+static unsigned long thread_pointer(const struct task_struct *task)
+{
+	return READ_ONCE(task->thread.uw.tp_value);
 }
 
 #elif defined(CONFIG_X86_64)
@@ -85,7 +91,7 @@ static unsigned long copy_user(void *to, unsigned long from, unsigned long size)
 #define REG(name) offsetof(struct pt_regs, name)
 
 /* perf_event_open() refuses the segment registers that are missing here. */
-static u64 reg_value(struct pt_regs *regs, unsigned int number)
+static u64 reg_value(struct pt_regs *regs, unsigned int number, bool small)
 {
 	static const u8 offsets[] = {
 		[PERF_REG_X86_AX] = REG(ax),   [PERF_REG_X86_BX] = REG(bx),
@@ -101,6 +107,11 @@ static u64 reg_value(struct pt_regs *regs, unsigned int number)
 	};
 
 	return regs_get_register(regs, offsets[number]);
+}
+
+static unsigned long thread_pointer(const struct task_struct *task)
+{
+	return READ_ONCE(task->thread.fsbase);
 }
 
 #else
@@ -122,7 +133,12 @@ static unsigned long copy_user(void *to, unsigned long from, unsigned long size)
 	return size;
 }
 
-static u64 reg_value(struct pt_regs *regs, unsigned int number)
+static u64 reg_value(struct pt_regs *regs, unsigned int number, bool small)
+{
+	return 0;
+}
+
+static unsigned long thread_pointer(const struct task_struct *task)
 {
 	return 0;
 }
@@ -202,28 +218,36 @@ unsigned int pmcount_user_callers(struct pt_regs *regs, unsigned long *ips, unsi
 u64 *pmcount_user_write_regs(u64 *field, struct pt_regs *interrupted, u64 mask)
 {
 	struct pt_regs *regs = pmcount_user_regs(interrupted);
+	bool small = regs && is_32bit(regs);
 
-	if (regs)
-		*field++ = is_32bit(regs) ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
-	else
+	if (!regs) {
 		*field++ = PERF_SAMPLE_REGS_ABI_NONE;
+		memset(field, 0, hweight64(mask) * sizeof(u64));
+		return field + hweight64(mask);
+	}
+	*field++ = small ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
 	for (; mask; mask &= mask - 1)
-		*field++ = regs ? reg_value(regs, __ffs64(mask)) : 0;
+		*field++ = reg_value(regs, __ffs64(mask), small);
 	return field;
 }
 
 /*
- * The copy ends at the first page that is not in memory, or where the main thread's stack began.
- * Above that lie the arguments and the environment, which no unwinder needs.
+ * The copy ends at the first page that is not in memory, or at the top of @task's stack. Above
+ * the main thread's lie the arguments and the environment. Above another thread's lies its local
+ * storage, and then whatever was mapped before it. No unwinder needs any of that.
  */
-u64 *pmcount_user_write_stack(u64 *field, struct pt_regs *interrupted, u32 size)
+u64 *pmcount_user_write_stack(u64 *field, const struct task_struct *task,
+			      struct pt_regs *interrupted, u32 size)
 {
 	struct pt_regs *regs = pmcount_user_regs(interrupted);
-	unsigned long sp = regs ? user_stack_pointer(regs) : TASK_SIZE, top = TASK_SIZE, wanted;
+	unsigned long sp = regs ? user_stack_pointer(regs) : TASK_SIZE, wanted;
 
-	if (regs && sp < READ_ONCE(current->mm->start_stack))
-		top = min(top, READ_ONCE(current->mm->start_stack));
-	wanted = sp < top ? min_t(unsigned long, size, top - sp) : 0;
-	*field = wanted ? wanted - copy_user(field + 1, sp, wanted) : 0;
+	*field = 0;
+	if (sp < TASK_SIZE) {
+		/* Where a top lies below the stack pointer, the difference wraps and is ignored. */
+		wanted = min(READ_ONCE(current->mm->start_stack) - sp, thread_pointer(task) - sp);
+		wanted = min3(wanted, TASK_SIZE - sp, (unsigned long)size);
+		*field = wanted - copy_user(field + 1, sp, wanted);
+	}
 	return field + 1 + size / sizeof(u64);
 }

@@ -35,6 +35,7 @@ unsigned int pmcount_user_callers(struct pt_regs *regs, unsigned long *ips, unsi
 
 /* These write one field of a sample, and return its end. */
 u64 *pmcount_user_write_regs(u64 *field, struct pt_regs *interrupted, u64 mask);
-u64 *pmcount_user_write_stack(u64 *field, struct pt_regs *interrupted, u32 size);
+u64 *pmcount_user_write_stack(u64 *field, const struct task_struct *task,
+			      struct pt_regs *interrupted, u32 size);
 
 #endif

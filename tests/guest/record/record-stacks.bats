@@ -47,6 +47,14 @@ stacks() {
 	assert_equal "$(sort -u found)" 'leaf caller outer*3 main'
 }
 
+@test "the copy of a thread's stack has all of its frames, and nothing of the next mapping" {
+	fetch "$RECORD -e cycles:u --call-graph dwarf -- frames 2 thread"
+	stacks
+	all_lines found '/^leaf caller outer\*3 start /'
+	stock script -i perf.data -D | awk '/ustack: size/ { print $4 + 0 }' >sizes
+	all_lines sizes '$1 < 8192'
+}
+
 @test "a small copy of the stack gives fewer frames" {
 	fetch "$RECORD -e cycles:u --call-graph dwarf,250 -- frames 100"
 	stacks

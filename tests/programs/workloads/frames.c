@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * frames DEPTH: main() calls outer(), which calls itself DEPTH times and then caller(), which calls
+ * frames DEPTH [thread]: main() calls outer(), which calls itself DEPTH times and then caller(), which calls
  * leaf(). All the work is in leaf(), which has no frame. Prints CLOCK_MONOTONIC before and after.
+ * With "thread", start() takes main()'s place, in a second thread.
  */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -31,6 +33,12 @@ __attribute__((noinline)) static void outer(long depth)
 	turns++;
 }
 
+static void *start(void *depth)
+{
+	outer((long)depth);
+	return NULL;
+}
+
 static void print_time(void)
 {
 	struct timespec now;
@@ -41,10 +49,14 @@ static void print_time(void)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2)
-		return 2;
+	long depth = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+	pthread_t thread;
+
 	print_time();
-	outer(strtol(argv[1], NULL, 10));
+	if (argc < 3)
+		outer(depth);
+	else if (pthread_create(&thread, NULL, start, (void *)depth) || pthread_join(thread, NULL))
+		return 1;
 	print_time();
 	return 0;
 }
