@@ -82,7 +82,7 @@ extern struct hlist_head pmcount_accounts[1 << PMCOUNT_ACCOUNT_HASH_BITS];
 
 static __always_inline struct hlist_head *pmcount_account_bucket(const struct task_struct *task)
 {
-	return &pmcount_accounts[hash_ptr(task, PMCOUNT_ACCOUNT_HASH_BITS)];
+	return &pmcount_accounts[hash_32((unsigned long)task, PMCOUNT_ACCOUNT_HASH_BITS)];
 }
 
 static __always_inline struct pmcount_account *pmcount_account_first(const struct task_struct *task)

@@ -36,29 +36,36 @@ struct pmcount_callchain *pmcount_callchain_alloc(const struct pmcount_config *c
 	return chain;
 }
 
-/* Whether @entries more fit, of which one is an address. */
-static bool has_room(struct pmcount_callchain *chain, unsigned int entries)
+static unsigned int room_for_addresses(const struct pmcount_callchain *chain)
 {
-	if (chain->nr + entries > chain->max_entries || chain->nr_addresses == chain->max_addresses)
-		chain->truncated = true;
+	return min(chain->max_entries - chain->nr, chain->max_addresses - chain->nr_addresses);
+}
+
+/* @count addresses have been stored after the chain's end. One more than fits cuts it short. */
+static bool keep_addresses(struct pmcount_callchain *chain, unsigned int count)
+{
+	unsigned int kept = min(count, room_for_addresses(chain));
+
+	chain->nr += kept;
+	chain->nr_addresses += kept;
+	chain->truncated |= kept < count;
 	return !chain->truncated;
 }
 
 static bool push(struct pmcount_callchain *chain, unsigned long ip)
 {
-	if (!has_room(chain, 1))
-		return false;
-	chain->ips[chain->nr++] = ip;
-	chain->nr_addresses++;
-	return true;
+	chain->ips[chain->nr] = ip;
+	return keep_addresses(chain, 1);
 }
 
+/* A marker goes in only if an address can follow it. */
 static bool push_marker(struct pmcount_callchain *chain, u64 marker)
 {
-	if (!has_room(chain, 2))
-		return false;
-	chain->ips[chain->nr++] = marker;
-	return true;
+	if (chain->nr + 2 > chain->max_entries || !room_for_addresses(chain))
+		chain->truncated = true;
+	else
+		chain->ips[chain->nr++] = marker;
+	return !chain->truncated;
 }
 
 #ifdef CONFIG_X86
@@ -87,23 +94,25 @@ static bool walk_task_stack(struct pmcount_callchain *chain, struct pt_regs *reg
 #ifdef CONFIG_ARM64
 	unsigned long last = (unsigned long)&task_pt_regs(current)->stackframe;
 	unsigned long lowest = (unsigned long)task_stack_page(current);
+	unsigned int room = room_for_addresses(chain), count = 0;
+	unsigned long *ips = chain->ips + chain->nr;
 	unsigned long address = regs->regs[29];
-	struct pmcount_callchain before = *chain;
 	struct pmcount_frame *frame;
 
 	if (pmcount_returns_are_traced())
 		return false;
-	while (address >= lowest && address < last && IS_ALIGNED(address, sizeof(long))) {
+	while (count <= room && address >= lowest && address < last &&
+	       IS_ALIGNED(address, sizeof(long))) {
 		frame = (struct pmcount_frame *)address;
 		/* Pointer authentication signs the bits above the address. */
-		if (!push(chain, READ_ONCE_NOCHECK(frame->return_address) | -TASK_SIZE_64))
-			return true;
+		ips[count++] = READ_ONCE_NOCHECK(frame->return_address) | -TASK_SIZE_64;
 		lowest = address + sizeof(*frame);
 		address = READ_ONCE_NOCHECK(frame->next);
 	}
-	if (address == last)
+	if (address == last || count > room) {
+		keep_addresses(chain, count);
 		return true;
-	*chain = before;
+	}
 #endif
 	return false;
 }
@@ -130,14 +139,9 @@ static void capture_kernel(struct pmcount_callchain *chain, struct pt_regs *regs
 
 static void capture_user(struct pmcount_callchain *chain, struct pt_regs *regs)
 {
-	unsigned int room, found;
-
 	push(chain, instruction_pointer(regs));
-	room = min(chain->max_entries - chain->nr, chain->max_addresses - chain->nr_addresses);
-	/* One more than fits shows that the chain is cut short. */
-	found = pmcount_user_callers(regs, chain->ips + chain->nr, room + 1);
-	chain->truncated = found > room;
-	chain->nr += min(found, room);
+	keep_addresses(chain, pmcount_user_callers(regs, chain->ips + chain->nr,
+						   room_for_addresses(chain) + 1));
 }
 
 /* What the running irq_work has interrupted: unless @kernel, the task's user code. Or NULL. */

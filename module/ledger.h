@@ -12,7 +12,7 @@ static __always_inline void pmcount_credit(struct pmcount_cpu_group *cpu_group, 
 {
 	struct pmcount_member *member = cpu_group->members, *end = member + cpu_group->nr_members;
 	struct pmcount_account *account = cpu_group->account;
-	u64 *value = account->values;
+	u64 *value = account->values, elapsed = now - cpu_group->since;
 
 	do {
 		u64 gain = pmcount_event_read(&member->event) - member->base;
@@ -21,9 +21,9 @@ static __always_inline void pmcount_credit(struct pmcount_cpu_group *cpu_group, 
 		member->total += gain;
 		*value++ += gain;
 	} while (++member != end);
-	account->time += now - cpu_group->since;
+	account->time += elapsed;
+	cpu_group->time += elapsed;
 	WRITE_ONCE(account->left_at, now);
-	cpu_group->time += now - cpu_group->since;
 }
 
 /* Pass over what the counters have gained while they counted for nobody. */

@@ -39,9 +39,12 @@ static __always_inline bool is_hand_over(struct pmcount_cpu *cpu, struct task_st
 	       account->enabled && !pmcount_task_has_pinned_events(next);
 }
 
-/* The usual switch. An NMI can ask for a reload, so that is read once the sequence count is odd. */
-static noinline void switch_only_group(struct pmcount_cpu *cpu, struct task_struct *next,
-				       struct pmcount_account *account)
+/*
+ * The usual switch. An NMI can ask for a reload, so that is read once the sequence count is odd.
+ * Returns false if one has, and then does nothing.
+ */
+static __always_inline bool switch_only_group(struct pmcount_cpu *cpu,
+					      struct pmcount_account *account)
 {
 	struct pmcount_cpu_group *cpu_group = cpu->only;
 	bool reload;
@@ -49,18 +52,19 @@ static noinline void switch_only_group(struct pmcount_cpu *cpu, struct task_stru
 	raw_write_seqcount_begin(&cpu->seq);
 	reload = READ_ONCE(cpu_group->reload);
 	if (likely(!reload)) {
+		if (!account || !cpu_group->account) {
+			cpu_group->state = account ? PMCOUNT_COUNTING : PMCOUNT_KEPT;
+			cpu->watch = account;
+			cpu->kept = !account;
+		}
 		pmcount_hand_over(cpu_group, account, local_clock());
 		if (unlikely(cpu_group->off_cpu) && account)
 			pmcount_off_cpu_end_wait(cpu_group, account, cpu_group->since);
 		pmcount_hand_over_sideband(cpu_group, account);
 		cpu_group->switches += !!account;
-		cpu_group->state = account ? PMCOUNT_COUNTING : PMCOUNT_KEPT;
-		cpu->watch = account;
-		cpu->kept = !account;
 	}
 	raw_write_seqcount_end(&cpu->seq);
-	if (unlikely(reload))
-		pmcount_sched_switch(cpu, next, account);
+	return !reload;
 }
 
 /* Kept counters must go as soon as the perf core could use them. */
@@ -78,10 +82,8 @@ void pmcount_probe_switch(PMCOUNT_SWITCH_ARGS(void *data, bool preempt, struct t
 
 	if (!account && !cpu->watch && !must_give_up(cpu, next))
 		return;
-	if (is_hand_over(cpu, next, account)) {
-		switch_only_group(cpu, next, account);
+	if (is_hand_over(cpu, next, account) && switch_only_group(cpu, account))
 		return;
-	}
 	if (unlikely(cpu->counts_switches)) {
 		struct pt_regs *regs = this_cpu_ptr(&switch_regs);
 
