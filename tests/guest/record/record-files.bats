@@ -198,7 +198,8 @@ NOBODY='setpriv --reuid nobody --regid nogroup --clear-groups'
 @test "--clock both has the raw time, and the cheap one as the weight" {
 	fetch 'pmcount record -e cycles:u -c 1000000 --clock both -- spin 10000000'
 	stock script -i perf.data --ns -F time,weight | tr -d .: >stamps
-	all_lines stamps "\$1 > $(truth window 2) && \$1 < $(truth window 3)"
+	# A sample can fall in the program's start or end, a millisecond outside its window.
+	all_lines stamps "\$1 > $(truth window 2) - 3e6 && \$1 < $(truth window 3) + 1e6"
 	awk 'NR > 1 { print $1 - raw, $2 - cheap } { raw = $1; cheap = $2 }' stamps >steps
 	all_lines steps '$2 > 0.99 * $1 && $2 < 1.01 * $1'
 }
