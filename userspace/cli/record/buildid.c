@@ -11,7 +11,8 @@
 
 #define MAX_SEGMENTS 256
 #define MAX_NOTES_SIZE 4096
-#define NR_KNOWN_FILES 509
+/* Two files that share a slot are read again and again, so there are many more slots than files. */
+#define NR_KNOWN_FILES 8191
 
 /* libelf reads notes only inside an ELF file, and sysfs has them bare. */
 static struct build_id parse_notes(struct cursor notes)

@@ -56,6 +56,11 @@ void build_id_cache_open(void)
 	free(path);
 }
 
+bool build_id_cache_is_open(void)
+{
+	return cache;
+}
+
 struct id_text {
 	char digits[2 * PERFDATA_BUILD_ID_MAX + 1];
 };

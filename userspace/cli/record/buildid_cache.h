@@ -7,6 +7,7 @@
 
 /* Find the user's cache. Until this is called, it has nothing and takes nothing. */
 void build_id_cache_open(void);
+bool build_id_cache_is_open(void);
 /* Whether it has the file that has @map's build id. */
 bool build_id_cache_has(const struct perfdata_mmap2 *map);
 /* Copy that file in, if it can still be found. Returns whether the cache has it now. */

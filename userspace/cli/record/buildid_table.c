@@ -91,11 +91,14 @@ static struct table_entry *get_entry(struct build_id_table *table, const struct 
 	return entry;
 }
 
-/* A file that is deleted, or in another root, can be reached only while its process lives. */
+/*
+ * A file that is deleted, or in another root, can be reached only while its process lives.
+ * Returns whether nothing is left to do at the end.
+ */
 static bool settle_at_once(const struct perfdata_mmap2 *map, const char *name)
 {
 	if (is_here(map, name))
-		return false;
+		return !build_id_cache_is_open();
 	if (!build_id_cache_add(map, name))
 		hint(map, name, false);
 	return true;
