@@ -2,6 +2,7 @@
 /* The queue that keeps a slow disk from holding up the recorder. */
 #include <signal.h>
 #include <stdalign.h>
+#include <sys/mman.h>
 
 #include "queue.h"
 #include "util/proc.h"
@@ -9,6 +10,8 @@
 /* The most that waits for a slow disk, unless that is more than this share of a cgroup's memory. */
 #define QUEUE_MAX_SIZE (64U << 20)
 #define QUEUE_MEMORY_SHARE 8
+/* One is being written, and a ring's worth arrives meanwhile. */
+#define QUEUE_USUAL_CHUNKS 3
 /* Less than a huge page, which the first touch of a default stack can cost. */
 #define QUEUE_STACK_SIZE (1U << 20)
 
@@ -42,24 +45,30 @@ static void *consume_chunks(void *argument)
 	return NULL;
 }
 
+/* With the lock held. Its pages come all at once, which is cheaper than a fault for each. */
+static void add_spare(struct write_queue *queue)
+{
+	struct queue_chunk *chunk = mmap(NULL, sizeof(*chunk), PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (chunk == MAP_FAILED)
+		return;
+	chunk->next = queue->spare;
+	queue->spare = chunk;
+	queue->nr_chunks++;
+}
+
 /* With the lock held. Where memory is short, the chunks that exist have to do. */
 static void begin_chunk(struct write_queue *queue)
 {
-	struct queue_chunk *chunk = NULL;
-
 	if (!queue->spare && queue->nr_chunks < queue->max_chunks)
-		chunk = queue->nr_chunks ? malloc(sizeof(*chunk)) : xcalloc(1, sizeof(*chunk));
-	if (chunk) {
-		queue->nr_chunks++;
-	} else {
-		while (!queue->spare)
-			pthread_cond_wait(&queue->changed, &queue->lock);
-		chunk = queue->spare;
-		queue->spare = chunk->next;
-	}
-	queue->current = chunk;
-	queue->position = chunk->data;
-	queue->end = chunk->data + sizeof(chunk->data);
+		add_spare(queue);
+	while (!queue->spare)
+		pthread_cond_wait(&queue->changed, &queue->lock);
+	queue->current = queue->spare;
+	queue->spare = queue->spare->next;
+	queue->position = queue->current->data;
+	queue->end = queue->position + sizeof(queue->current->data);
 }
 
 /* With the lock held. */
@@ -92,6 +101,9 @@ void queue_start(struct write_queue *queue, queue_consume_fn *consume, void *con
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
+	for (size_t i = 0; i < MIN(QUEUE_USUAL_CHUNKS, queue->max_chunks); i++)
+		add_spare(queue);
+	allocated(queue->spare);
 	begin_chunk(queue);
 
 	/* Signals are for the thread that watches the command. */
@@ -124,16 +136,21 @@ void queue_flush(struct write_queue *queue)
 	pthread_mutex_unlock(&queue->lock);
 }
 
+static void free_spares(struct write_queue *queue, size_t chunks_to_keep)
+{
+	while (queue->spare && queue->nr_chunks > chunks_to_keep) {
+		struct queue_chunk *chunk = queue->spare;
+
+		queue->spare = chunk->next;
+		queue->nr_chunks--;
+		munmap(chunk, sizeof(*chunk));
+	}
+}
+
 void queue_trim(struct write_queue *queue)
 {
 	pthread_mutex_lock(&queue->lock);
-	while (queue->spare && queue->spare->next) {
-		struct queue_chunk *chunk = queue->spare->next;
-
-		queue->spare->next = chunk->next;
-		queue->nr_chunks--;
-		free(chunk);
-	}
+	free_spares(queue, QUEUE_USUAL_CHUNKS);
 	pthread_mutex_unlock(&queue->lock);
 }
 
@@ -149,6 +166,5 @@ void queue_stop(struct write_queue *queue)
 	append_chunk(queue);
 	pthread_mutex_unlock(&queue->lock);
 	pthread_join(queue->thread, NULL);
-	queue_trim(queue);
-	free(queue->spare);
+	free_spares(queue, 0);
 }

@@ -34,7 +34,7 @@ void queue_start(struct write_queue *queue, queue_consume_fn *consume, void *con
 void queue_submit(struct write_queue *queue);
 /* Queue what there is, unless the consumer is busy. */
 void queue_flush(struct write_queue *queue);
-/* Free the spare chunks but one. */
+/* Free the chunks that a burst has left over. */
 void queue_trim(struct write_queue *queue);
 /* How many bytes have been reserved so far. */
 uint64_t queue_total(const struct write_queue *queue);
