@@ -283,6 +283,7 @@ static void ask_for_samples(const struct pmcount_session *session,
 	attr->sample_max_stack = (uint16_t)session->options[PMCOUNT_OPT_MAX_STACK];
 	attr->sample_regs_user = session->options[PMCOUNT_OPT_REGS_USER];
 	attr->sample_stack_user = (uint32_t)session->options[PMCOUNT_OPT_STACK_USER];
+	attr->exclude_callchain_user |= session->options[PMCOUNT_OPT_EXCLUDE_CALLCHAIN_USER];
 	/* Without this, newer kernels demand the right to kernel mode. */
 	attr->exclude_callchain_kernel |= attr->exclude_kernel;
 }

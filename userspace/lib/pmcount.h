@@ -192,6 +192,7 @@ enum pmcount_option {
 	PMCOUNT_OPT_STACK_USER = 13, /* bytes, a multiple of 8; adds PMCOUNT_FIELD_STACK_USER */
 	/* 1: in place of a trigger, each member samples by itself, which gives true profiles */
 	PMCOUNT_OPT_INDEPENDENT = 14,
+	PMCOUNT_OPT_EXCLUDE_CALLCHAIN_USER = 15, /* 1: call chains have only the kernel's frames */
 };
 
 /*

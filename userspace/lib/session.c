@@ -169,6 +169,7 @@ static const struct {
 	[PMCOUNT_OPT_REGS_USER] = { "the mask of user registers", 0, UINT64_MAX },
 	[PMCOUNT_OPT_INDEPENDENT] = { "independent sampling", 0, 1 },
 	[PMCOUNT_OPT_STACK_USER] = { "the size of the user stack", 0, MAX_STACK_USER },
+	[PMCOUNT_OPT_EXCLUDE_CALLCHAIN_USER] = { "exclude_callchain_user", 0, 1 },
 };
 
 int pmcount_session_set(struct pmcount_session *session, enum pmcount_option option, uint64_t value)

@@ -4,7 +4,7 @@
 
 #include "util.h"
 
-#define PMC_NR_OPTIONS (PMCOUNT_OPT_INDEPENDENT + 1)
+#define PMC_NR_OPTIONS (PMCOUNT_OPT_EXCLUDE_CALLCHAIN_USER + 1)
 
 /**
  * struct pmcount_session - the library's side of one open /dev/pmcount

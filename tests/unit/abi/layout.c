@@ -249,6 +249,7 @@ VALUE(PMCOUNT_OPT_MAX_STACK, 11);
 VALUE(PMCOUNT_OPT_REGS_USER, 12);
 VALUE(PMCOUNT_OPT_STACK_USER, 13);
 VALUE(PMCOUNT_OPT_INDEPENDENT, 14);
+VALUE(PMCOUNT_OPT_EXCLUDE_CALLCHAIN_USER, 15);
 
 /* The library's own structs have pointers. Inline functions put the first into programs. */
 #define POINTER sizeof(void *)

@@ -127,6 +127,9 @@ static void set_stacks(struct pmcount_session *session, const struct record_opti
 		die("--call-graph dwarf works only on arm64 and x86-64: use -g");
 	must(pmcount_session_set(session, PMCOUNT_OPT_REGS_USER, user_regs(options)));
 	must(pmcount_session_set(session, PMCOUNT_OPT_STACK_USER, options->stack_size));
+	/* With a copy of the stack, perf finds the user frames itself. */
+	must(pmcount_session_set(session, PMCOUNT_OPT_EXCLUDE_CALLCHAIN_USER,
+				 !!options->stack_size));
 	must(pmcount_session_set(session, PMCOUNT_OPT_MAX_STACK,
 				 MIN(sysctl_read("perf_event_max_stack", 0), UINT16_MAX)));
 	if (!(info->features & PMCOUNT_FEATURE_KERNEL_CALLCHAIN))

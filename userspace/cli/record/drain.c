@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turning the module's records into perf's records and pmcount's notes. */
-#include <sys/uio.h>
-
 #include "events/attr.h"
 #include "drain.h"
 
@@ -38,74 +36,6 @@ static struct perfdata_sample_id sample_id_of(const struct pmcount_record *recor
 	};
 }
 
-/*
- * Write @count members' samples from @member on, leaving the last @extra bytes of each empty.
- * A member that counted nothing gets none, since flame graph scripts take a period of 0 for 1.
- */
-static inline char *put_samples(struct write_queue *queue, const struct pmcount_item *item,
-				size_t member, size_t count, size_t extra)
-{
-	size_t size = sizeof(struct perfdata_sample) + extra, end = member + count;
-	char *first = queue_reserve(queue, count * size), *out = first;
-	const struct pmcount_sample *sample = (const void *)item->record;
-	struct perf_event_header header = { PERF_RECORD_SAMPLE, sample->header.mode, size };
-	uint64_t ip = sample->ip, time = sample->header.time;
-	uint32_t pid = sample->who.pid, tid = sample->who.tid, cpu = sample->header.cpu;
-
-	do {
-		if (!item->deltas[member]) {
-			queue_give_back(queue, size);
-			continue;
-		}
-		*(struct perfdata_sample *)out = (struct perfdata_sample){
-			.header = header,
-			.id = PERFDATA_MEMBER_ID(member),
-			.ip = ip,
-			.pid = pid,
-			.tid = tid,
-			.time = time,
-			.cpu = cpu,
-			.period = item->deltas[member],
-		};
-		out += size;
-	} while (++member < end);
-	return first;
-}
-
-/* What follows each member's sample, as runs of 64-bit words in the order of perf's fields. */
-struct tail {
-	struct iovec parts[8];
-	size_t count, size;
-	__u64 chain_length, stack_size; /* parts point at these */
-};
-
-static void tail_add(struct tail *tail, const __u64 *words, size_t nr_words)
-{
-	tail->parts[tail->count++] = (struct iovec){ (void *)words, nr_words * sizeof(*words) };
-	tail->size += nr_words * sizeof(*words);
-}
-
-/* With a copy of the stack, perf finds the user frames itself, and would show these as well. */
-static void tail_add_chain(struct tail *tail, const __u64 *chain, bool kernel_only)
-{
-	tail->chain_length = kernel_only ? 0 : chain[0];
-	while (tail->chain_length < chain[0] && chain[1 + tail->chain_length] != PERF_CONTEXT_USER)
-		tail->chain_length++;
-	tail_add(tail, &tail->chain_length, 1);
-	tail_add(tail, chain + 1, tail->chain_length);
-}
-
-/* Only what could be read is written, and no more than leaves room for the other fields. */
-static void tail_add_stack(struct tail *tail, const __u64 *stack)
-{
-	size_t room = UINT16_MAX - sizeof(struct perfdata_sample) - tail->size - 4 * sizeof(*stack);
-
-	tail->stack_size = MIN(stack[0], room) & ~7ULL;
-	tail_add(tail, &tail->stack_size, 1);
-	tail_add(tail, stack + 1, tail->stack_size / sizeof(*stack));
-	tail_add(tail, &tail->stack_size, !!tail->stack_size);
-}
-
 static const __u64 *field(const struct drain *drain, const struct pmcount_item *item,
 			  uint64_t which)
 {
@@ -114,55 +44,77 @@ static const __u64 *field(const struct drain *drain, const struct pmcount_item *
 		       NULL;
 }
 
-static void put_samples_with_fields(struct drain *drain, const struct pmcount_item *item)
+static __u64 *put_words(__u64 *out, const __u64 *words, size_t count)
+{
+	return mempcpy(out, words, count * sizeof(*words));
+}
+
+/* Only what could be read is written, and no more than leaves room for the other fields. */
+static __u64 *put_stack(const struct perfdata_sample *sample, __u64 *out, const __u64 *stack)
+{
+	size_t room = UINT16_MAX - ((const char *)(out + 4) - (const char *)sample);
+	uint64_t size = MIN(stack[0], room) & ~7ULL;
+
+	*out = size;
+	out = put_words(out + 1, stack + 1, size / sizeof(*stack));
+	if (size)
+		*out++ = size;
+	return out;
+}
+
+/* Write @item's optional fields after @sample, in perf's order. Returns the size of it all. */
+static size_t put_fields(const struct drain *drain, const struct pmcount_item *item,
+			 struct perfdata_sample *sample)
 {
 	const __u64 *chain = field(drain, item, PMCOUNT_FIELD_CALLCHAIN);
 	const __u64 *regs = field(drain, item, PMCOUNT_FIELD_REGS_USER);
 	const __u64 *stack = field(drain, item, PMCOUNT_FIELD_STACK_USER);
 	const __u64 *cheap = field(drain, item, PMCOUNT_FIELD_CHEAP_TIME);
 	const __u64 *cgroup = field(drain, item, PMCOUNT_FIELD_CGROUP);
-	struct tail tail;
+	__u64 *out = (__u64 *)(sample + 1);
 
-	if (drain->fields == PMCOUNT_FIELD_CALLCHAIN)
-		drain->chain_offset = (const char *)chain - (const char *)item->record;
-	tail.count = tail.size = 0;
-	drain->tally.truncated += (item->flags & PMCOUNT_RECORD_F_TRUNCATED) && !stack;
 	if (chain)
-		tail_add_chain(&tail, chain, stack);
+		out = put_words(out, chain, 1 + chain[0]);
 	if (regs)
-		tail_add(&tail, regs,
-			 1 + (regs[0] == PERF_SAMPLE_REGS_ABI_NONE ? 0 : drain->nr_regs));
+		out = put_words(out, regs,
+				1 + (regs[0] == PERF_SAMPLE_REGS_ABI_NONE ? 0 : drain->nr_regs));
 	if (stack)
-		tail_add_stack(&tail, stack);
+		out = put_stack(sample, out, stack);
 	if (cheap)
-		tail_add(&tail, cheap, 1);
+		*out++ = *cheap;
 	if (cgroup)
-		tail_add(&tail, cgroup, 1);
+		*out++ = *cgroup;
+	return (char *)out - (char *)sample;
+}
+
+/* A member that counted nothing gets no sample, since flame graph scripts take a period of 0 for 1. */
+static inline void put_samples(struct drain *drain, const struct pmcount_item *item)
+{
+	const struct pmcount_sample *sample = (const void *)item->record;
+	size_t most = sizeof(struct perfdata_sample) + (drain->fields ? sample->header.size : 0);
+
+	drain->last_sample = sample->header.time;
+	drain->tally.truncated += !!(item->flags & PMCOUNT_RECORD_F_TRUNCATED);
 	for (size_t i = 0; i < drain->start->nr_members; i++) {
-		char *out;
+		struct perfdata_sample *out;
 
 		if (!item->deltas[i])
 			continue;
-		out = put_samples(drain->queue, item, i, 1, tail.size) +
-		      sizeof(struct perfdata_sample);
-		for (size_t k = 0; k < tail.count; k++)
-			out = mempcpy(out, tail.parts[k].iov_base, tail.parts[k].iov_len);
-	}
-}
-
-/* What put_samples_with_fields() does if the call chain is the only one. */
-static inline void put_samples_with_chain(struct drain *drain, const struct pmcount_item *item,
-					  size_t count)
-{
-	const __u64 *chain = (const void *)((const char *)item->record + drain->chain_offset);
-	size_t size = (1 + chain[0]) * sizeof(*chain);
-
-	drain->tally.truncated += !!(item->flags & PMCOUNT_RECORD_F_TRUNCATED);
-	for (size_t i = 0; i < count; i++) {
-		if (item->deltas[i])
-			memcpy(put_samples(drain->queue, item, i, 1, size) +
-				       sizeof(struct perfdata_sample),
-			       chain, size);
+		out = queue_reserve(drain->queue, most);
+		*out = (struct perfdata_sample){
+			.header = { PERF_RECORD_SAMPLE, sample->header.mode, sizeof(*out) },
+			.id = PERFDATA_MEMBER_ID(i),
+			.ip = sample->ip,
+			.pid = sample->who.pid,
+			.tid = sample->who.tid,
+			.time = sample->header.time,
+			.cpu = sample->header.cpu,
+			.period = item->deltas[i],
+		};
+		if (!drain->fields)
+			continue;
+		out->header.size = put_fields(drain, item, out);
+		queue_give_back(drain->queue, most - out->header.size);
 	}
 }
 
@@ -174,11 +126,7 @@ static void handle_sample(struct drain *drain, const struct pmcount_item *item)
 	}
 	tasks_write_for(drain->tasks, item);
 	drain->first_sample = drain->first_sample ?: item->record->time;
-	drain->last_sample = item->record->time;
-	if (drain->fields)
-		put_samples_with_fields(drain, item);
-	else
-		put_samples(drain->queue, item, 0, drain->start->nr_members, 0);
+	put_samples(drain, item);
 }
 
 static void put_span(struct drain *drain, const struct pmcount_throttle_record *end,
@@ -382,8 +330,6 @@ static uint64_t handle_items(struct drain *drain, const struct pmcount_item *ite
 {
 	struct pmcount_reader *reader = drain->reader;
 	struct tasks *tasks = drain->tasks;
-	size_t count = drain->start->nr_members;
-	struct write_queue *queue = drain->queue;
 	uint64_t time, plain_until = 0;
 	int more;
 
@@ -393,14 +339,10 @@ static uint64_t handle_items(struct drain *drain, const struct pmcount_item *ite
 		time = sample->header.time;
 		if (time < plain_until && sample->header.type == PMCOUNT_RECORD_SAMPLE &&
 		    !(item->flags & PMCOUNT_RECORD_F_GAP) && tasks_know(tasks, &sample->who)) {
-			if (drain->chain_offset)
-				put_samples_with_chain(drain, item, count);
-			else
-				put_samples(queue, item, 0, count, 0);
-			drain->last_sample = time;
+			put_samples(drain, item);
 		} else {
 			handle_any(drain, item, round);
-			if (drain->first_sample && (!drain->fields || drain->chain_offset))
+			if (drain->first_sample)
 				plain_until = tasks->quiet_until;
 		}
 		more = pmcount_reader_next(reader, &item);

@@ -21,9 +21,8 @@ struct drain {
 	struct tasks *tasks;
 	struct write_queue *queue;
 	const struct perfdata_start *start;
-	uint64_t fields;     /* the PMCOUNT_FIELD_* that samples pass on */
-	size_t chain_offset; /* in a sample, if that is the only field and one has been seen */
-	size_t nr_regs;	     /* in PMCOUNT_FIELD_REGS_USER */
+	uint64_t fields;		  /* the PMCOUNT_FIELD_* that samples pass on */
+	size_t nr_regs;			  /* in PMCOUNT_FIELD_REGS_USER */
 	struct pmcount_record *throttles; /* by CPU: the THROTTLE that is in force, or zeros */
 	struct cpu_sum *sums; /* by CPU, if each has a snapshot for each cgroup; or NULL */
 	unsigned int nr_cpus;
