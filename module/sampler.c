@@ -7,6 +7,7 @@
  */
 #include <linux/moduleparam.h>
 #include <linux/random.h>
+#include <linux/siphash.h>
 #include <linux/slab.h>
 
 #include "callchain.h"
@@ -15,7 +16,7 @@
 
 static unsigned long seed;
 module_param(seed, ulong, 0600);
-MODULE_PARM_DESC(seed, "Draw the same periods in every session, for tests (0: at random)");
+MODULE_PARM_DESC(seed, "Seed of the next periods, for tests; each use adds one (0: at random)");
 
 static void init_period(struct pmcount_sampler *sampler, u64 first)
 {
@@ -31,10 +32,9 @@ static void init_period(struct pmcount_sampler *sampler, u64 first)
 		distribution = wanted ? PMCOUNT_PERIOD_NARROW : PMCOUNT_PERIOD_FIXED;
 	}
 	if (start)
-		start = (start << 24 | sampler->cpu_group->cpu << 8 | sampler->index) *
-			GOLDEN_RATIO_64;
+		WRITE_ONCE(seed, start + 1);
 	pmcount_period_init(&sampler->period, first, shortest, wanted, distribution,
-			    start ?: get_random_u64());
+			    start ? siphash_1u64(start, &(siphash_key_t){}) : get_random_u64());
 	sampler->weight = sampler->period.mean;
 	sampler->left = pmcount_period_rest(&sampler->period);
 }

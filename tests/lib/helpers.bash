@@ -45,6 +45,9 @@ _guest_boot() {
 	rm -f "$_guest.borrowed"
 	"$TOP/tests/vm/guest" start "$_guest" "$1" --arch "$GUEST_ARCH" --kernel "$GUEST_KERNEL" \
 		--pmu "$GUEST_PMU" "${_guest_machine[@]}" --timeout 7200 "${@:2}" </dev/null || return
+	# The module's periods are random. With a seed, a file's tests draw the same ones in every run.
+	"$TOP/tests/vm/guest" exec "$_guest" 120 sh -c \
+		"echo ${SEED:-1} | tee /sys/module/pmcount/parameters/seed || true" &>/dev/null </dev/null
 	if declare -F guest_setup >/dev/null; then
 		guest_setup >&2
 	fi

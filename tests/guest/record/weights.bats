@@ -56,7 +56,7 @@ weigh() {
 	[[ $3 != client ]] || server="halves server $4 $5 &"
 	[[ $3 != naps ]] || events[0]=any events[1]=1
 	limit_rate "$1"
-	for seed in 1 2; do
+	for seed in 1000 2000; do
 		fetch "echo $seed >/sys/module/pmcount/parameters/seed
 			$server pmcount record -N $2 -- halves ${*:3}; wait"
 		stock script -i perf.data --symfs "$BATS_FILE_TMPDIR" -F comm,period,event,ip,sym >samples
