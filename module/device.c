@@ -54,13 +54,7 @@ static int get_info(struct pmcount_session *session, union argument *argument)
 
 static int configure(struct pmcount_session *session, union argument *argument)
 {
-	int err;
-
-	if (mutex_lock_killable(&session->lock))
-		return -EINTR;
-	err = pmcount_session_configure(session, &argument->config);
-	mutex_unlock(&session->lock);
-	return err;
+	return pmcount_session_configure(session, &argument->config);
 }
 
 static int attach(struct pmcount_session *session, union argument *argument)
@@ -86,50 +80,32 @@ static int attach(struct pmcount_session *session, union argument *argument)
 	return err;
 }
 
-static int set_paused(struct pmcount_session *session, bool paused)
-{
-	if (mutex_lock_killable(&session->lock))
-		return -EINTR;
-	pmcount_set_paused(session, paused);
-	mutex_unlock(&session->lock);
-	return 0;
-}
-
 static int start(struct pmcount_session *session, union argument *argument)
 {
-	return set_paused(session, false);
+	pmcount_set_paused(session, false);
+	return 0;
 }
 
 static int pause(struct pmcount_session *session, union argument *argument)
 {
-	return set_paused(session, true);
-}
-
-static int read_some(struct pmcount_session *session, u32 cgroup, struct pmcount_totals *totals)
-{
-	int err;
-
-	if (!reserved_is_zero(*totals))
-		return -EINVAL;
-	if (mutex_lock_killable(&session->lock))
-		return -EINTR;
-	err = pmcount_totals_read(session, cgroup, totals);
-	mutex_unlock(&session->lock);
-	return err;
+	pmcount_set_paused(session, true);
+	return 0;
 }
 
 static int read_totals(struct pmcount_session *session, union argument *argument)
 {
-	return read_some(session, 0, &argument->totals);
+	if (!reserved_is_zero(argument->totals))
+		return -EINVAL;
+	return pmcount_totals_read(session, 0, &argument->totals);
 }
 
 static int read_cgroup(struct pmcount_session *session, union argument *argument)
 {
 	struct pmcount_cgroup_totals *request = &argument->cgroup;
 
-	if (!request->cgroup || !reserved_is_zero(*request))
+	if (!request->cgroup || !reserved_is_zero(*request) || !reserved_is_zero(request->totals))
 		return -EINVAL;
-	return read_some(session, request->cgroup, &request->totals);
+	return pmcount_totals_read(session, request->cgroup, &request->totals);
 }
 
 static int take_snapshot(struct pmcount_session *session, union argument *argument)
@@ -168,22 +144,25 @@ static int get_clocks(struct pmcount_session *session, union argument *argument)
 	return 0;
 }
 
+#define BEFORE_CONFIGURE BIT(0) /* it may come before PMCOUNT_IOC_CONFIGURE */
+#define LOCKED BIT(1)		/* it touches no user memory, and runs under the session's lock */
+
 /* @command has this module's size, which is also the first that was released. */
 static const struct operation {
 	unsigned int command;
-	bool before_configure;
+	unsigned int flags;
 	int (*run)(struct pmcount_session *session, union argument *argument);
 } operations[] = {
-	{ PMCOUNT_IOC_READ, false, read_totals },
-	{ PMCOUNT_IOC_READ_CGROUP, false, read_cgroup },
-	{ PMCOUNT_IOC_START, false, start },
-	{ PMCOUNT_IOC_PAUSE, false, pause },
-	{ PMCOUNT_IOC_CLOCKS, false, get_clocks },
-	{ PMCOUNT_IOC_SNAPSHOT, false, take_snapshot },
-	{ PMCOUNT_IOC_ATTACH, false, attach },
-	{ PMCOUNT_IOC_CONFIGURE, true, configure },
-	{ PMCOUNT_IOC_INFO, true, get_info },
-	{ PMCOUNT_IOC_SAMPLE_WAITERS, false, sample_waiters },
+	{ PMCOUNT_IOC_READ, LOCKED, read_totals },
+	{ PMCOUNT_IOC_READ_CGROUP, LOCKED, read_cgroup },
+	{ PMCOUNT_IOC_START, LOCKED, start },
+	{ PMCOUNT_IOC_PAUSE, LOCKED, pause },
+	{ PMCOUNT_IOC_CLOCKS, 0, get_clocks },
+	{ PMCOUNT_IOC_SNAPSHOT, 0, take_snapshot },
+	{ PMCOUNT_IOC_ATTACH, 0, attach },
+	{ PMCOUNT_IOC_CONFIGURE, BEFORE_CONFIGURE | LOCKED, configure },
+	{ PMCOUNT_IOC_INFO, BEFORE_CONFIGURE, get_info },
+	{ PMCOUNT_IOC_SAMPLE_WAITERS, 0, sample_waiters },
 };
 
 static long run_operation(struct pmcount_session *session, const struct operation *operation,
@@ -195,15 +174,19 @@ static long run_operation(struct pmcount_session *session, const struct operatio
 
 	if (user_size < size || (user_size && !size))
 		return -EINVAL;
-	if (!operation->before_configure && !pmcount_session_configured(session))
+	if (!(operation->flags & BEFORE_CONFIGURE) && !pmcount_session_configured(session))
 		return -EBADFD;
 	if (_IOC_DIR(operation->command) & _IOC_WRITE) {
 		err = copy_struct_from_user(&argument, size, address, user_size);
 		if (err)
 			return err;
 	}
-	/* A failure has output too: the culprit, or the size that is needed. */
+	if ((operation->flags & LOCKED) && mutex_lock_killable(&session->lock))
+		return -EINTR;
 	err = operation->run(session, &argument);
+	if (operation->flags & LOCKED)
+		mutex_unlock(&session->lock);
+	/* A failure has output too: the culprit, or the size that is needed. */
 	if (size && (copy_to_user(address, &argument, size) ||
 		     clear_user(address + size, user_size - size)))
 		return -EFAULT;
