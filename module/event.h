@@ -94,6 +94,13 @@ static inline struct cgroup_subsys_state *pmcount_core_cgroup(const struct perf_
 {
 	return core->cgrp ? &core->cgrp->css : NULL;
 }
+
+/* Whether @task is in the cgroup that @core is for, if it is for one. */
+static inline bool pmcount_core_covers(const struct perf_event *core, struct task_struct *task)
+{
+	return !core->cgrp ||
+	       cgroup_is_descendant(pmcount_task_cgroup(task)->cgroup, core->cgrp->css.cgroup);
+}
 #else
 static inline struct cgroup_subsys_state *pmcount_task_cgroup(struct task_struct *task)
 {
@@ -103,6 +110,11 @@ static inline struct cgroup_subsys_state *pmcount_task_cgroup(struct task_struct
 static inline struct cgroup_subsys_state *pmcount_core_cgroup(const struct perf_event *core)
 {
 	return NULL;
+}
+
+static inline bool pmcount_core_covers(const struct perf_event *core, struct task_struct *task)
+{
+	return true;
 }
 #endif
 

@@ -59,6 +59,7 @@ struct pmcount_member {
  * @off_cpu: a member is offcpu-time
  * @listed: it is in the CPU's list
  * @reload: a sampler may be parked or stopped, so a switch must go through sched.c; set in NMI
+ * @has_way: flexible events are making way for it, so it does not let them go first again
  * @pmu: the hardware events'; NULL if there are none
  * @throttled_since: @time up to which throttling has been accounted for
  * @tries: to make room on the PMU, since all events were last added
@@ -96,6 +97,7 @@ struct pmcount_cpu_group {
 	bool off_cpu;
 	bool listed;
 	bool reload;
+	bool has_way;
 	struct pmu *pmu;
 	u64 throttled_since;
 	unsigned int tries;
@@ -146,10 +148,11 @@ static inline u32 pmcount_missing_events(const struct pmcount_cpu_group *cpu_gro
 	return cpu_group->present & ~cpu_group->added;
 }
 
-/* The perf core's context for the CPU's own hardware events; NULL if the group has none. */
-static inline struct perf_event_context *pmcount_cpu_context(const struct pmcount_cpu_group *group)
+/* The group must have one. Its context is the one for all of the CPU's own hardware events. */
+static inline const struct pmcount_event *pmcount_first_hardware(
+	const struct pmcount_cpu_group *cpu_group)
 {
-	return group->hardware ? group->members[__ffs(group->hardware)].event.core->ctx : NULL;
+	return &cpu_group->members[__ffs(cpu_group->hardware)].event;
 }
 
 /* Process context. */

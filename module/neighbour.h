@@ -14,23 +14,46 @@
  * @generation: the context's when the rest was filled in; it changes with its list of events
  * @may_want: some of them could use a counter that is free
  * @for_cgroups: some of them are for cgroups
- * @oldest_pinned: the lowest id among those that are pinned for a cgroup
+ * @nr_counters: see struct pmcount_driver
  */
 struct pmcount_neighbours {
 	struct perf_event_context *context;
 	u64 generation;
 	bool may_want;
 	bool for_cgroups;
-	u64 oldest_pinned;
+	unsigned int nr_counters;
+};
+
+/**
+ * struct pmcount_demand - the hardware events that want counters after a context switch
+ * @count: how many there are
+ * @pinned: the lowest id among the pinned ones that come with the task or its cgroup
+ * @flexible: the same for the flexible ones
+ * @exact: some flexible one, new or not, has an exact count to lose
+ */
+struct pmcount_demand {
+	unsigned int count;
+	u64 pinned;
+	u64 flexible;
+	bool exact;
+};
+
+/* Which counters a session may take. */
+enum pmcount_share {
+	PMCOUNT_SHARE_NONE,
+	PMCOUNT_SHARE_FREE,
+	PMCOUNT_SHARE_FLEXIBLE, /* those of flexible events too */
 };
 
 /* Process context. */
-bool pmcount_tasks_have_pinned_events(void);
+bool pmcount_tasks_have_events(void);
 
 /* The rest needs interrupts off. */
 void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours);
 bool pmcount_neighbours_may_leave(const struct pmcount_neighbours *neighbours);
-u64 pmcount_task_oldest_pinned(const struct task_struct *task);
+void pmcount_neighbours_demand(const struct pmcount_neighbours *neighbours,
+			       struct task_struct *next, struct pmcount_demand *demand);
+enum pmcount_share pmcount_neighbours_share(const struct pmcount_neighbours *neighbours, u64 rank);
 
 static __always_inline bool pmcount_neighbours_changed(const struct pmcount_neighbours *neighbours)
 {
@@ -41,14 +64,9 @@ static __always_inline bool pmcount_neighbours_changed(const struct pmcount_neig
 /* Whether the perf core may want counters for @task when it runs. */
 static __always_inline bool pmcount_task_has_events(const struct task_struct *task)
 {
-	return pmcount_hw_context(task);
-}
-
-static __always_inline bool pmcount_task_has_pinned_events(const struct task_struct *task)
-{
 	const struct perf_event_context *context = pmcount_hw_context(task);
 
-	return context && !RB_EMPTY_ROOT(&context->pinned_groups.tree);
+	return context && READ_ONCE(context->nr_events);
 }
 
 #endif

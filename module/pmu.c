@@ -71,19 +71,24 @@ static const struct pmcount_driver drivers[] = {
 	 * stops and starts all events around a deep idle state. It forgets an overflow that is
 	 * pending when the event stops. BRBE is used only for branch stacks, which no copy has.
 	 */
-	{ .matches = is_pmuv3, .readable = pmuv3_readable, .user_access = BIT(1) },
+	{
+		.matches = is_pmuv3,
+		.readable = pmuv3_readable,
+		.nr_counters = 6,
+		.user_access = BIT(1),
+	},
 #elif defined(CONFIG_X86_64)
 	/*
 	 * arch/x86/events/core.c with intel/core.c, read in 6.1 and 7.3. It assigns counters only
 	 * in pmu_enable(), and may then move other events. Its NMI can come late, inside stop().
 	 * From 6.18.2 to 6.18.19 it loses track of an event that it placed while that was stopped.
 	 */
-	{ .matches = is_intel, .readable = x86_readable },
+	{ .matches = is_intel, .readable = x86_readable, .nr_counters = 4 },
 	/*
 	 * The same with amd/core.c. Before Zen 4 the counters run on during the interrupt handler,
 	 * so one that samples and counts kernel mode misses the instructions that reload it.
 	 */
-	{ .matches = is_amd, .readable = x86_readable },
+	{ .matches = is_amd, .readable = x86_readable, .nr_counters = 6 },
 #endif
 	{}
 };

@@ -116,6 +116,12 @@ static void make_room(struct room *room, struct perf_event **old)
 		perf_event_disable(made->events[i]);
 }
 
+static bool may_push(const struct pmcount_cpu *cpu, const struct pmcount_cpu_group *cpu_group)
+{
+	return pmcount_neighbours_share(&cpu->neighbours, cpu_group->session->rank) ==
+	       PMCOUNT_SHARE_FLEXIBLE;
+}
+
 static bool may_try(struct pmcount_cpu_group *cpu_group)
 {
 	if (cpu_group->tries >= MAX_TRIES && !time_after(jiffies, cpu_group->retry_at))
@@ -139,13 +145,16 @@ bool pmcount_room_ask(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_gro
 	/* Pairs with the release in serve(). */
 	if (smp_load_acquire(&room->requested))
 		return current == room->thread || need_resched();
-	if (!may_try(cpu_group))
+	if (!may_try(cpu_group) || !may_push(cpu, cpu_group))
 		return false;
 
 	/* A thread's events will all be off the PMU while room is made, and a CPU's will stay on. */
 	room->wanted.count = 0;
 	for (each = cpu->groups; each; each = each->next) {
-		if (each->facts & PMCOUNT_FACT_TARGET)
+		each->has_way = (each->facts & PMCOUNT_FACT_TARGET) &&
+				(each->session->rank <= cpu_group->session->rank ||
+				 may_push(cpu, each));
+		if (each->has_way)
 			add_pins(&room->wanted, each,
 				 each->cpu_account ? pmcount_missing_events(each) : ~0U);
 	}
@@ -161,12 +170,16 @@ bool pmcount_room_ask(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_gro
  */
 void pmcount_room_review(struct pmcount_cpu *cpu, const struct task_struct *task)
 {
-	struct pmcount_cpu_group *each = task == this_cpu_read(rooms)->thread ? NULL : cpu->groups;
+	struct pmcount_cpu_group *each;
+	bool settled = true;
 
-	for (; each && each->state != PMCOUNT_WAITING && each->state != PMCOUNT_EVICTED;
-	     each = each->next) {
+	if (task == this_cpu_read(rooms)->thread)
+		return;
+	for (each = cpu->groups; each; each = each->next) {
+		each->has_way &= each->state == PMCOUNT_WAITING || each->state == PMCOUNT_OFF;
+		settled &= each->state != PMCOUNT_WAITING && each->state != PMCOUNT_EVICTED;
 		/* Once the counts are too low, it is not worth trying often. */
-		if (each->state != PMCOUNT_OFF && !atomic_read(&each->session->evicted))
+		if (settled && each->state != PMCOUNT_OFF && !atomic_read(&each->session->evicted))
 			each->tries = 0;
 	}
 }

@@ -186,11 +186,16 @@ static noinline bool displace_later(struct pmcount_cpu_group *cpu_group, struct 
  * The second half. Members that sample go first, since some PMUs have one better counter and
  * give it to the first taker.
  */
-static void sched_in(struct pmcount_cpu_group *cpu_group, struct change *change)
+static void sched_in(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group,
+		     struct change *change)
 {
 	u32 wanted = members_for(cpu_group, cpu_group->steps, PMCOUNT_STEP_ADD_HARDWARE,
 				 PMCOUNT_STEP_ADD_SOFTWARE);
 
+	if (!change->switching && (wanted & cpu_group->hardware) &&
+	    pmcount_neighbours_share(&cpu->neighbours, cpu_group->session->rank) ==
+		    PMCOUNT_SHARE_NONE)
+		wanted &= ~cpu_group->hardware;
 	do {
 		u32 missing = pmcount_missing_events(cpu_group) & wanted;
 
@@ -244,8 +249,12 @@ static bool list_group(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_gr
 		link = &(*link)->next;
 	cpu_group->next = *link;
 	*link = cpu_group;
-	if (unlikely(!cpu->neighbours.context))
-		cpu->neighbours.context = pmcount_cpu_context(cpu_group);
+	if (unlikely(!cpu->neighbours.context) && cpu_group->hardware) {
+		const struct pmcount_event *event = pmcount_first_hardware(cpu_group);
+
+		cpu->neighbours.context = event->core->ctx;
+		cpu->neighbours.nr_counters = event->type->driver->nr_counters;
+	}
 	return true;
 }
 
@@ -314,25 +323,36 @@ static __always_inline bool may_keep(struct pmcount_cpu *cpu, struct task_struct
 	return true;
 }
 
-/* The lowest id among the pinned events that the perf core will add when it switches to @next. */
-static __always_inline u64 oldest_pinned(struct pmcount_cpu *cpu, struct task_struct *next)
+/* Find out which of the perf core's events must get their counters first, in a switch to @next. */
+static noinline void find_demand(struct pmcount_cpu *cpu, struct task_struct *next,
+				 struct pmcount_demand *demand)
 {
-	u64 oldest = PMCOUNT_NO_EVENT;
+	struct pmcount_cpu_group *cpu_group;
 
-	if (unlikely(pmcount_task_has_pinned_events(next)))
-		oldest = pmcount_task_oldest_pinned(next);
-	if (unlikely(cpu->neighbours.oldest_pinned != PMCOUNT_NO_EVENT) &&
-	    pmcount_changes_cgroup(next))
-		oldest = PMCOUNT_CGROUP_PINS_MUST_FIT ? 0 :
-							min(oldest, cpu->neighbours.oldest_pinned);
-	return oldest;
+	pmcount_neighbours_demand(&cpu->neighbours, next, demand);
+	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next)
+		demand->count += hweight32(cpu_group->hardware);
+	/* Letting them go first costs a little of our count, so it is only for when it can matter. */
+	if (!demand->exact || demand->count <= cpu->neighbours.nr_counters)
+		demand->flexible = PMCOUNT_NO_EVENT;
+}
+
+static __always_inline bool is_outranked(const struct pmcount_cpu_group *cpu_group,
+					 const struct pmcount_demand *demand)
+{
+	const struct pmcount_session *session = cpu_group->session;
+
+	if (likely(min(demand->pinned, demand->flexible) >= session->rank))
+		return false;
+	return cpu_group->hardware && session->follows_tasks &&
+	       (demand->pinned < session->rank || !cpu_group->has_way);
 }
 
 /* Decide on @cpu_group's state while @task runs, and do the first half of the change. */
 static __always_inline void update_group(struct pmcount_cpu *cpu,
 					 struct pmcount_cpu_group *cpu_group,
-					 struct task_struct *task, bool keep, u64 pinned,
-					 struct change *change)
+					 struct task_struct *task, bool keep,
+					 const struct pmcount_demand *demand, struct change *change)
 {
 	const struct pmcount_session *session = cpu_group->session;
 	struct pmcount_account *next = cpu_group->incoming, *thread = NULL;
@@ -362,7 +382,7 @@ static __always_inline void update_group(struct pmcount_cpu *cpu,
 		facts |= PMCOUNT_FACT_ACCOUNT;
 	if (!pmcount_missing_events(cpu_group))
 		facts |= PMCOUNT_FACT_COMPLETE;
-	if (unlikely(pinned < session->rank) && cpu_group->hardware && session->follows_tasks)
+	if (is_outranked(cpu_group, demand))
 		facts |= PMCOUNT_FACT_OUTRANKED;
 
 	decision = pmcount_decide(cpu_group->state, facts);
@@ -388,8 +408,8 @@ static void update(struct pmcount_cpu *cpu, struct task_struct *task,
 		   struct pmcount_account *account, bool switching, bool keep)
 {
 	struct change change = { .now = local_clock(), .switching = switching };
+	struct pmcount_demand demand = { .pinned = PMCOUNT_NO_EVENT, .flexible = PMCOUNT_NO_EVENT };
 	struct pmcount_cpu_group *cpu_group;
-	u64 pinned;
 
 	/* The scheduler's tracepoint falls silent just before a CPU dies, in a kernel thread. */
 	if (unlikely(cpu->halted || (!cpu->online && (task->flags & PF_KTHREAD)))) {
@@ -406,12 +426,14 @@ static void update(struct pmcount_cpu *cpu, struct task_struct *task,
 	if (unlikely(pmcount_neighbours_changed(&cpu->neighbours)))
 		pmcount_neighbours_scan(&cpu->neighbours);
 	keep = keep && may_keep(cpu, task);
-	pinned = switching ? oldest_pinned(cpu, task) : PMCOUNT_NO_EVENT;
+	if (switching && unlikely(pmcount_task_has_events(task) ||
+				  (cpu->neighbours.for_cgroups && pmcount_changes_cgroup(task))))
+		find_demand(cpu, task, &demand);
 
 	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next)
-		update_group(cpu, cpu_group, task, keep, pinned, &change);
+		update_group(cpu, cpu_group, task, keep, &demand, &change);
 	for (cpu_group = cpu->groups; cpu_group && change.unsettled; cpu_group = cpu_group->next)
-		sched_in(cpu_group, &change);
+		sched_in(cpu, cpu_group, &change);
 	if (change.disabled)
 		pmcount_pmu_enable(change.disabled);
 	for (cpu_group = cpu->groups; cpu_group && change.unsettled; cpu_group = cpu_group->next)
@@ -583,7 +605,6 @@ void __init pmcount_sched_init(void)
 
 		seqcount_init(&cpu->seq);
 		cpu->neighbours.generation = U64_MAX;
-		cpu->neighbours.oldest_pinned = PMCOUNT_NO_EVENT;
 		cpu->sync = IRQ_WORK_INIT_HARD(sync_from_irq_work);
 		cpu->woken = IRQ_WORK_INIT_HARD(pmcount_sample_woken);
 		cpu->call.func = pmcount_sched_sync;

@@ -20,7 +20,7 @@ enum pmcount_state {
 #define PMCOUNT_FACT_ACCOUNT BIT(1)   /* what happens now is to be counted */
 #define PMCOUNT_FACT_COMPLETE BIT(2)  /* all of its events are on the PMU */
 #define PMCOUNT_FACT_MAY_KEEP BIT(3)  /* it may hold counters for nobody, and nobody wants them */
-#define PMCOUNT_FACT_OUTRANKED BIT(4) /* older pinned events are about to ask for counters */
+#define PMCOUNT_FACT_OUTRANKED BIT(4) /* older events are about to ask for counters */
 #define PMCOUNT_FACT_TRIED BIT(5)     /* the missing events have just been offered to the driver */
 #define PMCOUNT_FACT_RETRY BIT(6)     /* that will be tried again before user code runs */
 
@@ -57,7 +57,7 @@ static __always_inline struct pmcount_decision pmcount_decide(enum pmcount_state
 			return (struct pmcount_decision){ PMCOUNT_KEPT, 0 };
 		return (struct pmcount_decision){ PMCOUNT_OFF, PMCOUNT_STEP_DEL };
 	}
-	/* A pinned event that finds no counter never tries again, so it must go first. */
+	/* An event that finds no counter is not exact any more, so the older must go first. */
 	if (!tried && (facts & PMCOUNT_FACT_OUTRANKED))
 		return (struct pmcount_decision){
 			PMCOUNT_WAITING, PMCOUNT_STEP_DEL_HARDWARE | PMCOUNT_STEP_ADD_SOFTWARE

@@ -30,13 +30,13 @@ static noinline void count_switch(struct pmcount_cpu *cpu, struct task_struct *n
 static __always_inline bool is_hand_over(struct pmcount_cpu *cpu, struct task_struct *next,
 					 struct pmcount_account *account)
 {
-	if (!cpu->only || pmcount_neighbours_changed(&cpu->neighbours))
+	if (!cpu->only || pmcount_neighbours_changed(&cpu->neighbours) ||
+	    pmcount_task_has_events(next))
 		return false;
 	if (!account)
-		return READ_ONCE(cpu->only->session->keep_counters) &&
-		       !pmcount_task_has_events(next) && timer_pending(&cpu->timer);
+		return READ_ONCE(cpu->only->session->keep_counters) && timer_pending(&cpu->timer);
 	return this_cpu_ptr(account->cpus) == cpu->only && !pmcount_account_next(account) &&
-	       account->enabled && !pmcount_task_has_pinned_events(next);
+	       account->enabled;
 }
 
 /*

@@ -172,18 +172,19 @@ static int attach_task(struct request *request, struct pmcount_group *group)
 	return err;
 }
 
-/* Pinned events that are there already need to be let past whenever their tasks come to run. */
-static bool has_pinned_neighbours(const struct pmcount_cpu_group *cpu_group)
+/* Events that are there already need to be let past whenever their tasks come to run. */
+static bool has_neighbours(const struct pmcount_cpu_group *cpu_group)
 {
-	struct pmcount_neighbours neighbours = { .context = pmcount_cpu_context(cpu_group) };
+	struct pmcount_neighbours neighbours = {};
 
-	if (!neighbours.context)
+	if (!cpu_group->hardware)
 		return false;
+	neighbours.context = pmcount_first_hardware(cpu_group)->core->ctx;
 	local_irq_disable();
 	pmcount_neighbours_scan(&neighbours);
 	local_irq_enable();
-	return neighbours.oldest_pinned != PMCOUNT_NO_EVENT ||
-	       (list_empty(&cpu_group->group->accounts) && pmcount_tasks_have_pinned_events());
+	return neighbours.for_cgroups ||
+	       (list_empty(&cpu_group->group->accounts) && pmcount_tasks_have_events());
 }
 
 static int attach_cpu(struct request *request, struct pmcount_group *group)
@@ -203,7 +204,7 @@ static int attach_cpu(struct request *request, struct pmcount_group *group)
 		err = pmcount_group_create_events(group, request->cpu);
 	if (!err && session->nr_cgroups)
 		err = pmcount_cgroups_open_accounts(cpu_group);
-	if (!err && has_pinned_neighbours(cpu_group))
+	if (!err && has_neighbours(cpu_group))
 		WRITE_ONCE(group->watches_switches, true);
 	if (!err &&
 	    (group->watches_switches || session->nr_cgroups || session->off_cpu.member >= 0))

@@ -238,7 +238,7 @@ static int configure(struct pmcount_session *session, const struct request *requ
 	if (!session->nr_members)
 		return pmc_fail(EINVAL, "a session needs at least one event");
 	result = check_off_cpu(session, request) ?: describe(session, request, &config);
-	if (!result)
+	if (!result && !session->is_trial)
 		result = check_fit(session);
 	if (result)
 		return result;

@@ -8,6 +8,7 @@
 #include <signal.h>
 
 #include "event_private.h"
+#include "session.h"
 
 struct trial {
 	const struct pmcount_event *const *events;
@@ -29,19 +30,22 @@ static const struct perf_event_attr *attr_on(const struct pmcount_event *event,
 	return NULL;
 }
 
-/* A pinned event that has found no counter reads as an empty file. */
 static bool all_counting(const int *fds, size_t count)
 {
-	uint64_t value;
+	struct {
+		uint64_t value, time_enabled, time_running;
+	} reading;
 
 	for (size_t i = 0; i < count; i++) {
-		if (read(fds[i], &value, sizeof(value)) <= 0)
+		if (read(fds[i], &reading, sizeof(reading)) <= 0 || !reading.time_running ||
+		    reading.time_running != reading.time_enabled)
 			return false;
 	}
 	return true;
 }
 
-static int try_once(const struct trial *trial)
+/* Flexible events on a task take only the counters that nobody uses. */
+static int try_on_free_counters(const struct trial *trial)
 {
 	int *fds = calloc(trial->count, sizeof(*fds)), fd = 0;
 	size_t fit, nr_fds = 0;
@@ -50,13 +54,15 @@ static int try_once(const struct trial *trial)
 		return pmc_no_memory();
 	for (fit = 0; fit < trial->count; fit++) {
 		const struct perf_event_attr *attr = attr_on(trial->events[fit], trial->core);
-		struct perf_event_attr pinned;
+		struct perf_event_attr flexible;
 
 		if (!attr)
 			continue;
-		pinned = *attr;
-		pinned.pinned = 1;
-		fd = pmcount_event_open(trial->events[fit], &pinned, 0, -1, -1);
+		flexible = *attr;
+		flexible.pinned = 0;
+		flexible.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+				       PERF_FORMAT_TOTAL_TIME_RUNNING;
+		fd = pmcount_event_open(trial->events[fit], &flexible, 0, -1, -1);
 		if (fd < 0)
 			break;
 		fds[nr_fds++] = fd;
@@ -70,17 +76,45 @@ static int try_once(const struct trial *trial)
 }
 
 /*
- * Another session may be keeping counters here that it is not using. The module gives
- * those up when it switches to a thread that has had perf events, as this one now has.
+ * A session also gets the counters that another is only keeping, and those of perf's events that are
+ * multiplexed already. Returns 0 if the module cannot be asked.
  */
+static int try_in_session(const struct trial *trial)
+{
+	struct pmcount_session *session = pmcount_session_open();
+	int fit = 0, members[PMCOUNT_MAX_MEMBERS], result = 0;
+	struct pmcount_totals totals;
+	size_t count = 0;
+
+	if (!session)
+		return 0;
+	session->is_trial = true;
+	for (size_t i = 0; i < trial->count && count < PMCOUNT_MAX_MEMBERS && result >= 0; i++) {
+		if (!attr_on(trial->events[i], trial->core))
+			continue;
+		members[count++] = (int)i;
+		result = pmcount_session_add(session, trial->events[i]);
+	}
+	if (result >= 0 && !pmcount_session_attach_thread(session, 0) &&
+	    !pmcount_session_start(session) && !pmcount_session_read(session, &totals)) {
+		fit = count < PMCOUNT_MAX_MEMBERS ? (int)trial->count : members[count - 1] + 1;
+		while (count--) {
+			if (totals.members[count].flags & PMCOUNT_COUNT_F_EVICTED)
+				fit = members[count];
+		}
+	}
+	pmcount_session_close(session);
+	return fit;
+}
+
 static int run_trial(const struct trial *trial)
 {
-	int fit = try_once(trial);
+	int fit = try_on_free_counters(trial), more;
 
 	if (fit < 0 || (size_t)fit == trial->count)
 		return fit;
-	usleep(100);
-	return try_once(trial);
+	more = try_in_session(trial);
+	return MAX(fit, more);
 }
 
 static bool move_to(const struct pmc_pmu *core)

@@ -11,6 +11,7 @@
  * @fd: the device
  * @configured: @config is the module's answer, and the description is fixed
  * @keeps_counters: the module has agreed to PMCOUNT_IOC_KEEP_COUNTERS
+ * @is_trial: it is there to find out how many of its members fit
  * @running: started and not paused
  * @started: it has run
  * @nr_members: of @members
@@ -28,6 +29,7 @@ struct pmcount_session {
 	int fd;
 	bool configured;
 	bool keeps_counters;
+	bool is_trial;
 	bool running;
 	bool started;
 	size_t nr_members;

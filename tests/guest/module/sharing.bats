@@ -29,7 +29,7 @@ IN_CGROUP='sh -c "echo \$\$ >/sys/fs/cgroup/a/cgroup.procs; exec halves naps 100
 
 @test "random sessions of pmcount and perf are exact when they say so, and stay so" {
 	for seed in 1 2 3; do
-		guest "SEED=$seed library-test first_come_first_served"
+		guest "SEED=$seed COUNTERS=$(counters) library-test first_come_first_served"
 	done
 }
 
@@ -80,6 +80,26 @@ IN_CGROUP='sh -c "echo \$\$ >/sys/fs/cgroup/a/cgroup.procs; exec halves naps 100
 		pmcount stat -a -e '{$(repeated 3 instructions:u)}' -- sleep 0.1 2>&1; wait; : >perf.data"
 	all_lines said '$0 ~ /^[0-9]+,,instructions:uD,a,[0-9]+,100.00/'
 	grep -q INVALID truth
+}
+
+@test "perf's flexible events that came first stay exact, and the newcomer is told" {
+	local events
+
+	events=$(repeated $(($(counters) - 1)) instructions:u)
+	fetch "perf stat -x, -a -e $events -- sh -c '
+		! pmcount stat -e \"{instructions:u,instructions:u}\" true 2>&1'; : >perf.data"
+	all_lines said '$0 ~ /^[0-9]+,,instructions:u,[0-9]+,100.00/'
+	grep -q 'only 1 of the 2' truth
+	fetch "perf stat -x, -e $events -- halves naps 100000 250 & sleep 0.1
+		pmcount stat -a -e '{instructions:u,instructions:u}' -- sleep 0.1 2>&1; wait; : >perf.data"
+	all_lines said '$0 ~ /^[0-9]+,,instructions:u,[0-9]+,100.00/'
+	grep -q INVALID truth
+}
+
+@test "beside perf's events that leave room, a session misses nothing of a switch" {
+	fetch "perf stat -o /dev/null -e instructions,cycles -- \
+		pmcount stat -x, -e instructions -- halves naps 1000 50 >/dev/null; : >perf.data"
+	all_lines said '$0 ~ /^[0-9]+,,instructions,[0-9]+,100.00/'
 }
 
 @test "at one sample a second, and at the shortest periods, nothing stops and totals are exact" {

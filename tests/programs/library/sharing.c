@@ -46,7 +46,7 @@ static struct worker {
 static struct slot {
 	enum tool tool;
 	enum target target;
-	unsigned int nr_events, rounds;
+	unsigned int worker, nr_events, rounds;
 	struct pmcount_session *session;
 	int fds[MAX_EVENTS], guard;
 	bool exact; /* by its own account, after the latest round */
@@ -155,6 +155,7 @@ static void open_slot(struct slot *slot)
 {
 	const struct worker *worker = &workers[seeded_below(&seed, NR_WORKERS)];
 
+	slot->worker = worker - workers;
 	slot->tool = seeded_one_in(&seed, 3) ? PMCOUNT : seeded_below(&seed, NR_TOOLS);
 	slot->target = seeded_below(&seed, NR_TARGETS);
 	slot->nr_events = 1 + seeded_below(&seed, MAX_EVENTS);
@@ -193,7 +194,51 @@ static bool check(const struct slot *slot)
 	return true;
 }
 
-/* Flexible events make way for pmcount's as they do for pinned ones, and their times show it. */
+static void print_slots(void)
+{
+	for (const struct slot *slot = slots; slot < slots + NR_SLOTS; slot++)
+		print_error("tool %d, target %d, worker %u, %u events, %u rounds, %s\n", slot->tool,
+			    slot->target, slot->worker, slot->nr_events, slot->rounds,
+			    slot->exact ? "exact" : "not exact");
+}
+
+/* Whether the slots want more counters at once than the environment's COUNTERS. */
+static bool is_crowded(void)
+{
+	unsigned long counters = strtoul(getenv("COUNTERS") ?: "6", NULL, 0);
+	unsigned int wanted[NR_WORKERS] = {};
+
+	for (unsigned int i = 0; i < NR_WORKERS; i++) {
+		for (const struct slot *slot = slots; slot < slots + NR_SLOTS; slot++)
+			wanted[i] += slot->target == CPU || slot->worker == i ? slot->nr_events : 0;
+		if (wanted[i] > counters)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Run a round and check every slot. Returns whether one has ceased to be exact. On a PMU that was
+ * @crowded already, perf's own rotation does that to flexible events sooner or later.
+ */
+static bool spoils_any(unsigned int seen[NR_TOOLS][2], bool crowded)
+{
+	bool spoilt = false;
+
+	run_round();
+	for (struct slot *slot = slots; slot < slots + NR_SLOTS; slot++) {
+		bool was_exact = slot->exact;
+
+		if (!slot->nr_events)
+			continue;
+		slot->rounds++;
+		slot->exact = check(slot);
+		seen[slot->tool][slot->exact]++;
+		spoilt |= was_exact && !slot->exact && !(crowded && slot->tool == FLEXIBLE);
+	}
+	return spoilt;
+}
+
 TEST(first_come_first_served)
 {
 	unsigned int seen[NR_TOOLS][2] = {};
@@ -206,24 +251,18 @@ TEST(first_come_first_served)
 	run_round();
 	for (int step = 0; step < NR_STEPS; step++) {
 		struct slot *changed = &slots[seeded_below(&seed, NR_SLOTS)];
-		bool ours;
+		bool crowded;
 
+		/* A slot's end can let an older one take a younger one's counters. */
 		close_slot(changed);
+		crowded = is_crowded();
+		spoils_any(seen, crowded);
 		open_slot(changed);
-		ours = changed->tool == PMCOUNT;
-		run_round();
-		for (struct slot *slot = slots; slot < slots + NR_SLOTS; slot++) {
-			bool was_exact = slot->exact;
-
-			if (!slot->nr_events)
-				continue;
-			slot->rounds++;
-			slot->exact = check(slot);
-			seen[slot->tool][slot->exact]++;
-			if (ours && was_exact && !slot->exact && slot->tool != FLEXIBLE)
-				fail_msg(
-					"step %d: a session on target %d spoilt tool %d on target %d",
-					step, changed->target, slot->tool, slot->target);
+		/* A session that was refused has left its slot empty, and must do no harm either. */
+		if (spoils_any(seen, crowded) && changed->tool == PMCOUNT) {
+			print_slots();
+			fail_msg("step %d: the session in slot %td spoilt an older one", step,
+				 changed - slots);
 		}
 	}
 	for (int tool = 0; tool < NR_TOOLS; tool++)

@@ -89,7 +89,7 @@ static void place_cpu(struct counters *counters, int cpu)
 
 /*
  * A thread that began during the attach. If it has inherited the session, it has also inherited the
- * perf counters, which were opened first. Otherwise there is no telling, and opening them again
+ * perf counters, if those were opened first. Otherwise there is no telling, and opening them again
  * could count it twice.
  */
 static int attach_late(struct counters *counters, pid_t tid)
@@ -97,22 +97,33 @@ static int attach_late(struct counters *counters, pid_t tid)
 	int result = counters->session ? pmcount_session_attach_thread(counters->session, tid) :
 					 -EEXIST;
 
-	counters->missed_threads |= !counters->session || !result;
+	counters->missed_threads |= !counters->session || !result || counters->plan->braces_first;
 	return result;
+}
+
+static int attach_session(struct counters *counters, pid_t tid, int cpu)
+{
+	if (!counters->session)
+		return 0;
+	return cpu < 0 ? pmcount_session_attach_thread(counters->session, tid) :
+			 pmcount_session_attach_cpu(counters->session, cpu);
 }
 
 static int attach(void *context, pid_t tid, int cpu)
 {
 	struct counters *counters = context;
-	struct perf_counters set;
+	struct perf_counters set = { 0 };
 	int result;
 
 	if (counters->target->rescanning)
 		return attach_late(counters, tid);
-	result = perf_counters_open(&set, counters->plan, counters->target, tid, cpu);
-	if (!result && counters->session)
-		result = cpu < 0 ? pmcount_session_attach_thread(counters->session, tid) :
-				   pmcount_session_attach_cpu(counters->session, cpu);
+	if (counters->plan->braces_first)
+		result = attach_session(counters, tid, cpu) ?:
+				 perf_counters_open(&set, counters->plan, counters->target, tid,
+						    cpu);
+	else
+		result = perf_counters_open(&set, counters->plan, counters->target, tid, cpu) ?:
+				 attach_session(counters, tid, cpu);
 	if (result < 0) {
 		perf_counters_close(&set);
 		return result;

@@ -85,6 +85,7 @@ static bool all_fit(struct plan *plan, unsigned int flags)
 	if (result < wanted)
 		die("only %d of the %d hardware events in braces fit on the counters at once: drop some, or drop the braces to get estimates%s",
 		    result, wanted, watchdog_hint(wanted - result));
+	plan->braces_first = wanted;
 	return false;
 }
 

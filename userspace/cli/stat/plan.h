@@ -24,6 +24,7 @@ struct planned {
 struct plan {
 	struct planned *events;
 	size_t count, nr_members;
+	bool braces_first; /* they need counters that other events want too, and the older get those */
 };
 
 #define PLAN_DEFAULTS (1U << 0)	    /* the user named no event, so none is a reason to fail */
