@@ -8,8 +8,8 @@
 #include <linux/tracepoint.h>
 
 #include "cgroup.h"
+#include "hotplug.h"
 #include "release.h"
-#include "sched.h"
 #include "task.h"
 
 struct workqueue_struct *pmcount_queue;
@@ -35,7 +35,7 @@ void pmcount_release(struct pmcount_session *session)
 
 	list_for_each_entry(group, &session->groups, node) {
 		pmcount_accounts_close(group);
-		pmcount_sched_remove(group);
+		pmcount_cpus_remove(group);
 	}
 	pmcount_tasks_watch_waits(session, false);
 	INIT_RCU_WORK(&session->free, free_session);

@@ -10,8 +10,6 @@
  * Unless it says otherwise, all of this runs on that CPU with interrupts off, and may
  * run under the run queue's lock.
  */
-#include <linux/cpu.h>
-#include <linux/sched/signal.h>
 #include <linux/tick.h>
 
 #include "cgroup.h"
@@ -24,9 +22,6 @@
 
 /* Unused counters go back to the perf core after this many jiffies. */
 #define KEEP_TIME DIV_ROUND_UP(HZ, 250)
-
-/* Guards the lists of CPUs that are offline. Taken inside the CPU hotplug lock. */
-static DEFINE_MUTEX(offline_lock);
 
 /**
  * struct change - one change to a CPU's groups
@@ -498,7 +493,11 @@ static void sync_from_timer(struct timer_list *timer)
 	sync(false);
 }
 
-static void list_cpu_account(struct pmcount_cpu *cpu, struct pmcount_account *account)
+/*
+ * These two run on @cpu, or anywhere while it is offline and so has nothing on its PMU. The first
+ * leaves it to the next change to add the events.
+ */
+void pmcount_sched_list(struct pmcount_cpu *cpu, struct pmcount_account *account)
 {
 	struct pmcount_cpu_group *cpu_group = per_cpu_ptr(account->cpus, account->cpu);
 
@@ -508,36 +507,7 @@ static void list_cpu_account(struct pmcount_cpu *cpu, struct pmcount_account *ac
 	list_group(cpu, cpu_group);
 }
 
-static void add_this_cpu(void *info)
-{
-	struct pmcount_account *account = info;
-
-	list_cpu_account(this_cpu_ptr(&pmcount_cpus), account);
-	sync(true);
-}
-
-/* Process context. Count a CPU for @account from now on, whenever it is online. */
-void pmcount_sched_add_cpu(struct pmcount_account *account)
-{
-	struct pmcount_cpu_group *cpu_group = per_cpu_ptr(account->cpus, account->cpu);
-	unsigned long deadline = jiffies + HZ / 10;
-
-	cpus_read_lock();
-	if (smp_call_function_single(account->cpu, add_this_cpu, account, true)) {
-		/* It has just gone offline. */
-		mutex_lock(&offline_lock);
-		list_cpu_account(per_cpu_ptr(&pmcount_cpus, account->cpu), account);
-		mutex_unlock(&offline_lock);
-	}
-	cpus_read_unlock();
-	/* Let room be made before the session starts, unless that takes too long. */
-	while (READ_ONCE(cpu_group->state) == PMCOUNT_WAITING && time_before(jiffies, deadline) &&
-	       !fatal_signal_pending(current))
-		schedule_timeout_killable(1);
-}
-
-/* On @cpu, or anywhere while it is offline and so has nothing on its PMU. */
-static void remove_from(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group)
+void pmcount_sched_unlist(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group)
 {
 	struct change change = { .now = local_clock() };
 	struct pmcount_cpu_group **link = &cpu->groups;
@@ -555,45 +525,6 @@ static void remove_from(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_g
 	WRITE_ONCE(cpu_group->listed, false);
 	summarize(cpu);
 	raw_write_seqcount_end(&cpu->seq);
-}
-
-static bool is_listed_on(int cpu, void *info)
-{
-	struct pmcount_group *group = info;
-
-	return READ_ONCE(per_cpu_ptr(group->cpus, cpu)->listed);
-}
-
-static void remove_from_this_cpu(void *info)
-{
-	struct pmcount_cpu *cpu = this_cpu_ptr(&pmcount_cpus);
-	struct pmcount_group *group = info;
-
-	remove_from(cpu, this_cpu_ptr(group->cpus));
-	/* Another group may have been waiting for those counters. */
-	if (cpu->groups)
-		sync(true);
-}
-
-/* Process context. Take @group off every PMU, once its accounts are closed. */
-void pmcount_sched_remove(struct pmcount_group *group)
-{
-	unsigned int cpu;
-
-	/* Pairs with the barrier in list_group(). */
-	smp_mb();
-	cpus_read_lock();
-	on_each_cpu_cond(is_listed_on, remove_from_this_cpu, group, true);
-	mutex_lock(&offline_lock);
-	for_each_possible_cpu(cpu) {
-		if (cpu_online(cpu))
-			continue;
-		local_irq_disable();
-		remove_from(per_cpu_ptr(&pmcount_cpus, cpu), per_cpu_ptr(group->cpus, cpu));
-		local_irq_enable();
-	}
-	mutex_unlock(&offline_lock);
-	cpus_read_unlock();
 }
 
 void __init pmcount_sched_init(void)

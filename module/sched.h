@@ -9,8 +9,8 @@ void pmcount_sched_switch(struct pmcount_cpu *cpu, struct task_struct *next,
 			  struct pmcount_account *account);
 void pmcount_sched_sync(void *unused);
 void pmcount_sched_sync_cgroups(void);
-void pmcount_sched_add_cpu(struct pmcount_account *account);
-void pmcount_sched_remove(struct pmcount_group *group);
+void pmcount_sched_list(struct pmcount_cpu *cpu, struct pmcount_account *account);
+void pmcount_sched_unlist(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_group);
 
 void pmcount_sched_init(void);
 void pmcount_sched_exit(void);

@@ -6,6 +6,7 @@
 
 #include "cgroup.h"
 #include "descriptor.h"
+#include "hotplug.h"
 #include "neighbour.h"
 #include "offcpu.h"
 #include "sample.h"
@@ -216,7 +217,7 @@ static int attach_cpu(struct request *request, struct pmcount_group *group)
 	account = pmcount_account_open_cpu(group, request->cpu);
 	if (!account)
 		return -ENOMEM;
-	pmcount_sched_add_cpu(account);
+	pmcount_cpus_add(account);
 	return 0;
 }
 
@@ -254,7 +255,7 @@ static int attach_to_new_group(struct request *request)
 	if (group) {
 		/* The probes may have seen an account that was opened for a task as it ended. */
 		pmcount_accounts_close(group);
-		pmcount_sched_remove(group);
+		pmcount_cpus_remove(group);
 		synchronize_rcu();
 		pmcount_accounts_free(group);
 		pmcount_group_free(group);
