@@ -117,9 +117,10 @@ static void put_memory(FILE *out)
 static void put_feature(FILE *out, const struct perfdata_config *config, unsigned int feature)
 {
 	const struct perfdata_start *start = &config->start;
-	struct utsname names = { 0 };
+	static struct utsname names;
 
-	uname(&names);
+	if (!*names.sysname)
+		uname(&names);
 	switch (feature) {
 	case PERFDATA_FEATURE_HOSTNAME:
 		put_string(out, names.nodename);
