@@ -16,10 +16,8 @@
 /* Before 6.2 a task has one context for hardware events and one for software events. */
 #ifdef HAVE_SPLIT_CONTEXTS
 #define pmcount_hw_context(task) READ_ONCE((task)->perf_event_ctxp[perf_hw_context])
-#define pmcount_is_multiplexed(event) ((event)->ctx->rotate_necessary)
 #else
 #define pmcount_hw_context(task) READ_ONCE((task)->perf_event_ctxp)
-#define pmcount_is_multiplexed(event) ((event)->pmu_ctx->rotate_necessary)
 #endif
 
 /*

@@ -25,11 +25,36 @@ static u64 id_of(const struct perf_event *event)
 	return (event->parent ?: event)->id;
 }
 
-/* Whether a flexible event has always had a counter. The times cannot tell for a task on one CPU. */
+/*
+ * Whether a flexible event has always had a counter. The times cannot tell for a task's event that
+ * is bound to one CPU.
+ */
 static bool is_exact(const struct perf_event *event)
 {
 	return event->total_time_running == event->total_time_enabled ||
 	       (event->cpu >= 0 && (event->attach_state & PERF_ATTACH_TASK));
+}
+
+static bool is_enabled(const struct perf_event *event)
+{
+	return min(event->state, event->group_leader->state) >= PERF_EVENT_STATE_INACTIVE;
+}
+
+/* Whether @event is for this CPU's counters while @task runs. */
+static bool applies(const struct pmcount_neighbours *neighbours, const struct perf_event *event,
+		    struct task_struct *task)
+{
+	return event->pmu == neighbours->pmu && needs_counter(event) &&
+	       (event->cpu < 0 || event->cpu == smp_processor_id()) &&
+	       pmcount_core_covers(event, task);
+}
+
+/* See PMCOUNT_CGROUP_PINS_MUST_FIT: such events go before every session. */
+static u64 rank_of(const struct perf_event *event)
+{
+	return PMCOUNT_CGROUP_PINS_MUST_FIT && pmcount_core_cgroup(event) && is_pinned(event) ?
+		       0 :
+		       id_of(event);
 }
 
 void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours)
@@ -38,7 +63,7 @@ void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours)
 	struct perf_event *event;
 
 	neighbours->may_want = false;
-	neighbours->for_cgroups = false;
+	neighbours->first_for_cgroup = PMCOUNT_NO_EVENT;
 	raw_spin_lock(&context->lock);
 	neighbours->generation = context->generation;
 	list_for_each_entry(event, &context->event_list, event_entry) {
@@ -49,7 +74,9 @@ void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours)
 		/* One such as the NMI watchdog's has its counter for good. */
 		if (for_cgroup || !is_pinned(event) || event->state != PERF_EVENT_STATE_ACTIVE)
 			neighbours->may_want = true;
-		neighbours->for_cgroups |= for_cgroup;
+		if (for_cgroup)
+			neighbours->first_for_cgroup = min(neighbours->first_for_cgroup,
+							   rank_of(event));
 	}
 	raw_spin_unlock(&context->lock);
 }
@@ -57,54 +84,62 @@ void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours)
 /* In a context switch: whether the perf core may be about to free some counters. */
 bool pmcount_neighbours_may_leave(const struct pmcount_neighbours *neighbours)
 {
-	return neighbours->for_cgroups || pmcount_task_has_events(current);
+	return neighbours->first_for_cgroup != PMCOUNT_NO_EVENT || pmcount_task_has_events(current);
 }
 
-static void add_demand(struct pmcount_demand *demand, struct perf_event_context *context,
-		       struct task_struct *task)
+static void add_demand(const struct pmcount_neighbours *neighbours,
+		       struct perf_event_context *context, struct task_struct *next,
+		       struct pmcount_demand *demand)
 {
-	bool new_cgroup = pmcount_changes_cgroup(task);
 	struct perf_event *event;
 
-	if (!context)
-		return;
 	raw_spin_lock(&context->lock);
 	list_for_each_entry(event, &context->event_list, event_entry) {
-		bool pinned = is_pinned(event), for_cgroup = pmcount_core_cgroup(event);
-		bool arrives = for_cgroup ? new_cgroup : event->attach_state & PERF_ATTACH_TASK;
+		bool pinned = is_pinned(event), arrives;
 
-		/* A pinned event may be enabled at an exec, and would then find no counter. */
-		if (!needs_counter(event) || (event->state == PERF_EVENT_STATE_OFF && !pinned) ||
-		    (event->cpu >= 0 && event->cpu != smp_processor_id()) ||
-		    !pmcount_core_covers(event, task))
+		if (!applies(neighbours, event, next))
+			continue;
+		arrives = pmcount_core_cgroup(event) ? pmcount_changes_cgroup(next) :
+						       event->attach_state & PERF_ATTACH_TASK;
+		/* A pinned event that is off may be enabled at an exec, and would find no counter. */
+		if (arrives && pinned)
+			demand->pinned = min(demand->pinned, rank_of(event));
+		if (!is_enabled(event))
 			continue;
 		demand->count++;
 		demand->exact |= !pinned && is_exact(event);
-		if (arrives && pinned && for_cgroup && PMCOUNT_CGROUP_PINS_MUST_FIT)
-			demand->pinned = 0;
-		else if (arrives && pinned)
-			demand->pinned = min(demand->pinned, id_of(event));
-		else if (arrives)
-			demand->flexible = min(demand->flexible, id_of(event));
+		if (arrives && !pinned)
+			demand->flexible = min(demand->flexible, rank_of(event));
 	}
 	raw_spin_unlock(&context->lock);
 }
 
-/* In a context switch: add to @demand what the perf core will want for @next. */
+/*
+ * In a context switch: add to @demand what the perf core will want for @next. The CPU's list can be
+ * long, so it is left alone unless something comes that is older than a session of @rank.
+ */
 void pmcount_neighbours_demand(const struct pmcount_neighbours *neighbours,
-			       struct task_struct *next, struct pmcount_demand *demand)
+			       struct task_struct *next, u64 rank, struct pmcount_demand *demand)
 {
-	add_demand(demand, pmcount_hw_context(next), next);
-	add_demand(demand, neighbours->context, next);
+	struct perf_event_context *context = pmcount_hw_context(next);
+
+	if (!neighbours->context)
+		return;
+	if (context)
+		add_demand(neighbours, context, next, demand);
+	if (demand->flexible < rank ||
+	    (neighbours->first_for_cgroup < rank && pmcount_changes_cgroup(next)))
+		add_demand(neighbours, neighbours->context, next, demand);
 }
 
-/* What some of the flexible events on this CPU are. All but the first have a counter now. */
-#define SOME_MULTIPLEXED BIT(0)
-#define SOME_YOUNGER BIT(1)
-#define SOME_EXACT BIT(2)
-#define SOME_SCALED BIT(3)
+/* What the events that apply now are to a session. */
+#define SOME_YOUNGER BIT(0) /* one that came later has a counter, and can be made to share */
+#define SOME_WAITING BIT(1) /* an older flexible one has none */
+#define SOME_EXACT BIT(2)   /* an older flexible one has a counter, and an exact count to lose */
+#define SOME_SCALED BIT(3)  /* the same without an exact count */
 
-static unsigned int survey(struct perf_event_context *context, u64 rank)
+static unsigned int survey(const struct pmcount_neighbours *neighbours,
+			   struct perf_event_context *context, u64 rank)
 {
 	struct perf_event *event;
 	unsigned int found = 0;
@@ -113,41 +148,64 @@ static unsigned int survey(struct perf_event_context *context, u64 rank)
 		return 0;
 	raw_spin_lock(&context->lock);
 	list_for_each_entry(event, &context->event_list, event_entry) {
-		if (!needs_counter(event) || is_pinned(event))
+		bool active = event->state == PERF_EVENT_STATE_ACTIVE;
+
+		if (!applies(neighbours, event, current) || !is_enabled(event))
 			continue;
-		found |= pmcount_is_multiplexed(event) ? SOME_MULTIPLEXED : 0;
-		if (event->state != PERF_EVENT_STATE_ACTIVE)
-			continue;
-		found |= id_of(event) > rank ? SOME_YOUNGER : 0;
-		found |= is_exact(event) && !pmcount_is_multiplexed(event) ? SOME_EXACT :
-									     SOME_SCALED;
+		if (id_of(event) > rank) {
+			if (active &&
+			    (!is_pinned(event) || (event->attach_state & PERF_ATTACH_TASK)))
+				found |= SOME_YOUNGER;
+		} else if (!is_pinned(event)) {
+			found |= !active	 ? SOME_WAITING :
+				 is_exact(event) ? SOME_EXACT :
+						   SOME_SCALED;
+		}
 	}
 	raw_spin_unlock(&context->lock);
+	/* The events of one context take turns, so where one waits none stays exact. */
+	if ((found & SOME_WAITING) && (found & SOME_EXACT))
+		found = (found & ~SOME_EXACT) | SOME_SCALED;
 	return found;
 }
 
 /* What a session of @rank may take. It spoils no exact count unless a newcomer is in its way. */
 enum pmcount_share pmcount_neighbours_share(const struct pmcount_neighbours *neighbours, u64 rank)
 {
-	unsigned int found = survey(neighbours->context, rank) |
-			     survey(pmcount_hw_context(current), rank);
+	unsigned int found = survey(neighbours, neighbours->context, rank) |
+			     survey(neighbours, pmcount_hw_context(current), rank);
 
 	if ((found & SOME_YOUNGER) || (found & (SOME_EXACT | SOME_SCALED)) == SOME_SCALED)
 		return PMCOUNT_SHARE_FLEXIBLE;
 	/* At the next rotation, the CPU's events that wait would take the counters of the task's. */
-	if ((found & SOME_EXACT) && (found & SOME_MULTIPLEXED))
+	if ((found & SOME_EXACT) && (found & SOME_WAITING))
 		return PMCOUNT_SHARE_NONE;
 	return PMCOUNT_SHARE_FREE;
 }
 
-bool pmcount_tasks_have_events(void)
+static bool has_hardware_events(struct perf_event_context *context)
+{
+	struct perf_event *event;
+	bool found = false;
+
+	raw_spin_lock_irq(&context->lock);
+	list_for_each_entry(event, &context->event_list, event_entry)
+		found |= needs_counter(event);
+	raw_spin_unlock_irq(&context->lock);
+	return found;
+}
+
+bool pmcount_tasks_have_hardware_events(void)
 {
 	struct task_struct *process, *task;
+	struct perf_event_context *context;
 	bool found = false;
 
 	rcu_read_lock();
-	for_each_process_thread(process, task)
-		found |= pmcount_task_has_events(task);
+	for_each_process_thread(process, task) {
+		context = pmcount_hw_context(task);
+		found = found || (context && has_hardware_events(context));
+	}
 	rcu_read_unlock();
 	return found;
 }

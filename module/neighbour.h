@@ -11,16 +11,18 @@
 /**
  * struct pmcount_neighbours - the hardware events that the perf core has on one CPU
  * @context: that CPU's, once a group with hardware events has been there
+ * @pmu: that group's
  * @generation: the context's when the rest was filled in; it changes with its list of events
  * @may_want: some of them could use a counter that is free
- * @for_cgroups: some of them are for cgroups
+ * @first_for_cgroup: the lowest id among those that are for cgroups
  * @nr_counters: see struct pmcount_driver
  */
 struct pmcount_neighbours {
 	struct perf_event_context *context;
+	const struct pmu *pmu;
 	u64 generation;
 	bool may_want;
-	bool for_cgroups;
+	u64 first_for_cgroup;
 	unsigned int nr_counters;
 };
 
@@ -46,13 +48,13 @@ enum pmcount_share {
 };
 
 /* Process context. */
-bool pmcount_tasks_have_events(void);
+bool pmcount_tasks_have_hardware_events(void);
 
 /* The rest needs interrupts off. */
 void pmcount_neighbours_scan(struct pmcount_neighbours *neighbours);
 bool pmcount_neighbours_may_leave(const struct pmcount_neighbours *neighbours);
 void pmcount_neighbours_demand(const struct pmcount_neighbours *neighbours,
-			       struct task_struct *next, struct pmcount_demand *demand);
+			       struct task_struct *next, u64 rank, struct pmcount_demand *demand);
 enum pmcount_share pmcount_neighbours_share(const struct pmcount_neighbours *neighbours, u64 rank);
 
 static __always_inline bool pmcount_neighbours_changed(const struct pmcount_neighbours *neighbours)

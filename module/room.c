@@ -145,15 +145,13 @@ bool pmcount_room_ask(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_gro
 	/* Pairs with the release in serve(). */
 	if (smp_load_acquire(&room->requested))
 		return current == room->thread || need_resched();
-	if (!may_try(cpu_group) || !may_push(cpu, cpu_group))
+	if (!may_push(cpu, cpu_group) || !may_try(cpu_group))
 		return false;
 
 	/* A thread's events will all be off the PMU while room is made, and a CPU's will stay on. */
 	room->wanted.count = 0;
 	for (each = cpu->groups; each; each = each->next) {
-		each->has_way = (each->facts & PMCOUNT_FACT_TARGET) &&
-				(each->session->rank <= cpu_group->session->rank ||
-				 may_push(cpu, each));
+		each->has_way = (each->facts & PMCOUNT_FACT_TARGET) && may_push(cpu, each);
 		if (each->has_way)
 			add_pins(&room->wanted, each,
 				 each->cpu_account ? pmcount_missing_events(each) : ~0U);
@@ -170,10 +168,11 @@ bool pmcount_room_ask(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_gro
  */
 void pmcount_room_review(struct pmcount_cpu *cpu, const struct task_struct *task)
 {
+	const struct room *room = this_cpu_read(rooms);
 	struct pmcount_cpu_group *each;
 	bool settled = true;
 
-	if (task == this_cpu_read(rooms)->thread)
+	if (task == room->thread || READ_ONCE(room->requested))
 		return;
 	for (each = cpu->groups; each; each = each->next) {
 		each->has_way &= each->state == PMCOUNT_WAITING || each->state == PMCOUNT_OFF;

@@ -78,8 +78,12 @@ static noinline void note_missed_time(struct pmcount_cpu_group *cpu_group, u64 n
 		member->time_missed += elapsed;
 		missed = true;
 	}
-	/* A cgroup's totals record no missed time, so there even a brief wait is an eviction. */
-	if (!brief || (missed && cpu_group->cgroup_accounts))
+	/*
+	 * A cgroup's totals record no missed time, so there even a brief wait is an eviction. But
+	 * where older events go first, its count just begins at the end of the switch, as theirs do.
+	 */
+	if (!brief ||
+	    (missed && cpu_group->cgroup_accounts && !(cpu_group->facts & PMCOUNT_FACT_OUTRANKED)))
 		report_eviction(cpu_group);
 }
 
@@ -248,6 +252,7 @@ static bool list_group(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_gr
 		const struct pmcount_event *event = pmcount_first_hardware(cpu_group);
 
 		cpu->neighbours.context = event->core->ctx;
+		cpu->neighbours.pmu = cpu_group->pmu;
 		cpu->neighbours.nr_counters = event->type->driver->nr_counters;
 	}
 	return true;
@@ -323,10 +328,13 @@ static noinline void find_demand(struct pmcount_cpu *cpu, struct task_struct *ne
 				 struct pmcount_demand *demand)
 {
 	struct pmcount_cpu_group *cpu_group;
+	u64 youngest = 0;
 
-	pmcount_neighbours_demand(&cpu->neighbours, next, demand);
-	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next)
+	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next) {
 		demand->count += hweight32(cpu_group->hardware);
+		youngest = cpu_group->session->rank;
+	}
+	pmcount_neighbours_demand(&cpu->neighbours, next, youngest, demand);
 	/* Letting them go first costs a little of our count, so it is only for when it can matter. */
 	if (!demand->exact || demand->count <= cpu->neighbours.nr_counters)
 		demand->flexible = PMCOUNT_NO_EVENT;
@@ -422,7 +430,7 @@ static void update(struct pmcount_cpu *cpu, struct task_struct *task,
 		pmcount_neighbours_scan(&cpu->neighbours);
 	keep = keep && may_keep(cpu, task);
 	if (switching && unlikely(pmcount_task_has_events(task) ||
-				  (cpu->neighbours.for_cgroups && pmcount_changes_cgroup(task))))
+				  cpu->neighbours.first_for_cgroup != PMCOUNT_NO_EVENT))
 		find_demand(cpu, task, &demand);
 
 	for (cpu_group = cpu->groups; cpu_group; cpu_group = cpu_group->next)
@@ -536,6 +544,7 @@ void __init pmcount_sched_init(void)
 
 		seqcount_init(&cpu->seq);
 		cpu->neighbours.generation = U64_MAX;
+		cpu->neighbours.first_for_cgroup = PMCOUNT_NO_EVENT;
 		cpu->sync = IRQ_WORK_INIT_HARD(sync_from_irq_work);
 		cpu->woken = IRQ_WORK_INIT_HARD(pmcount_sample_woken);
 		cpu->call.func = pmcount_sched_sync;

@@ -184,8 +184,8 @@ static bool has_neighbours(const struct pmcount_cpu_group *cpu_group)
 	local_irq_disable();
 	pmcount_neighbours_scan(&neighbours);
 	local_irq_enable();
-	return neighbours.for_cgroups ||
-	       (list_empty(&cpu_group->group->accounts) && pmcount_tasks_have_events());
+	return neighbours.first_for_cgroup != PMCOUNT_NO_EVENT ||
+	       (list_empty(&cpu_group->group->accounts) && pmcount_tasks_have_hardware_events());
 }
 
 static int attach_cpu(struct request *request, struct pmcount_group *group)

@@ -233,8 +233,8 @@ u64 *pmcount_user_write_regs(u64 *field, struct pt_regs *interrupted, u64 mask)
 
 /*
  * The copy ends at the first page that is not in memory, or at the top of @task's stack. Above
- * the main thread's lie the arguments and the environment. Above another thread's lies its local
- * storage, and then whatever was mapped before it. No unwinder needs any of that.
+ * the main thread's lie the arguments and the environment. Another thread's pointer to its local
+ * storage lies just above its stack, and beyond that is whatever was mapped before it.
  */
 u64 *pmcount_user_write_stack(u64 *field, const struct task_struct *task,
 			      struct pt_regs *interrupted, u32 size)

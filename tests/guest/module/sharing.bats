@@ -102,6 +102,17 @@ IN_CGROUP='sh -c "echo \$\$ >/sys/fs/cgroup/a/cgroup.procs; exec halves naps 100
 	all_lines said '$0 ~ /^[0-9]+,,instructions,[0-9]+,100.00/'
 }
 
+@test "a session on a cgroup is valid beside older events that only just leave room" {
+	local events
+
+	events=$(repeated $(($(counters) - 1)) instructions:u)
+	fetch "perf stat -x, -o theirs -e $events -- ${IN_CGROUP%&} & sleep 0.1
+		pmcount stat -x, -a -e cycles,instructions --for-each-cgroup a -- sleep 0.1; wait
+		grep instr theirs; : >perf.data"
+	all_lines said '$0 ~ /^[0-9]+,,[a-z]+,a,[0-9]+,100.00/'
+	all_lines truth '$0 ~ /^[0-9]+,,instructions:u,[0-9]+,100.00/'
+}
+
 @test "at one sample a second, and at the shortest periods, nothing stops and totals are exact" {
 	for limit in 1 100000; do
 		limit_rate $limit
