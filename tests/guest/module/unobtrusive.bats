@@ -30,12 +30,13 @@ guest_setup() {
 	assert_equal "${lines[1]}" "${lines[0]}"
 }
 
+# The loops are longer here, so that 5% of their samples is six standard deviations.
 @test "a CPU without a tick is not throttled, and its idle time is not the next task's" {
 	for event in cpu-clock cycles; do
-		fetch "pmcount record -a -F 9000 -e $event -- $DOZER"
+		fetch "pmcount record -a -F 9000 -e $event -- ${DOZER//loop=10000000/loop=40000000}"
 		run ! grep throttled said
 		assert_equal "$(records THROTTLE)" 0
-		near "$(stock script -i perf.data -F comm,period | grep -w phases | sum 2)" 41500000 5
+		near "$(stock script -i perf.data -F comm,period | grep -w phases | sum 2)" 163500000 5
 	done
 }
 

@@ -34,8 +34,8 @@ setup_file() {
 
 @test "the default rings need no allowance of locked memory" {
 	guest 'sysctl -q kernel.perf_event_paranoid=2 && chmod 666 /dev/pmcount'
-	fetch "ulimit -l 0; $AS_NOBODY pmcount record -e cycles:u -c 100000 phases loop=10000000"
-	near "$(said '# samples taken')" 100 10
+	fetch "ulimit -l 0; $AS_NOBODY pmcount record -e cycles:u -c 100000 phases loop=50000000"
+	near "$(said '# samples taken')" 500 10
 	run ! grep 'locked memory' said
 }
 

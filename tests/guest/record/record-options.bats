@@ -29,27 +29,31 @@ setup() {
 }
 
 @test "-F sets the rate, and --max-rate a budget" {
-	# Finding the period, while the program starts, takes up to thirty samples more.
-	fetch 'pmcount record -e cycles:u -F 1000 -- spin 800000000'
-	near "$(said '# samples taken')" 815 5
+	limit_rate 20000
+	# Finding the period, while the program starts, takes some thirty samples more.
+	fetch 'pmcount record -e cycles:u -F 3000 -- spin 800000000'
+	near "$(said '# samples taken')" 2430 5
 	fetch 'pmcount record -e cycles:uS -c 50000 --max-rate 500 -- spin 100000000'
 	near "$(said '# samples taken')" 50 20
 	near "$(groups 1 | sum 4)" 100000000 5
 }
 
 @test "-F above the kernel's limit is said, and sampling goes on" {
-	fetch 'pmcount record -e cycles:u -F 20000 -- spin 50000000'
-	grep 'above kernel.perf_event_max_sample_rate, 2000' said
-	near "$(said '# samples taken')" "$(said 'fit # samples') * 0.05" 20
+	limit_rate 20000
+	fetch 'pmcount record -e cycles:u -F 50000 -- spin 50000000'
+	grep 'above kernel.perf_event_max_sample_rate, 20000' said
+	# Periods aim a fifth below the budget, and interrupts lengthen the loop's 50 ms by about 3.
+	near "$(said '# samples taken')" "$(said 'fit # samples') * 0.8 * 0.053" 10
 }
 
+# Of 1,600 samples, 5% is seven standard deviations.
 @test "a limit that falls during the run is said, and sampling goes on" {
-	limit_rate 20000
-	fetch 'pmcount record -e cycles:u -c 50000 -- sh -c "cd /proc/sys/kernel
-		echo 25 >perf_cpu_time_max_percent; echo 2000 >perf_event_max_sample_rate
+	limit_rate 100000
+	fetch 'pmcount record -e cycles:u -c 20000 -- sh -c "cd /proc/sys/kernel
+		echo 25 >perf_cpu_time_max_percent; echo 20000 >perf_event_max_sample_rate
 		echo 0 >perf_cpu_time_max_percent; spin 100000000"'
-	grep 'budget fell .* kernel.perf_event_max_sample_rate is now 2000' said
-	holds "$(said 'fit # samples') <= 2000"
+	grep 'budget fell .* kernel.perf_event_max_sample_rate is now 20000' said
+	holds "$(said 'fit # samples') <= 20000"
 	near "$(groups 1 | sum 4)" 100000000 5
 }
 

@@ -41,7 +41,8 @@ places() {
 		{ print "all"; print place($1); print place($1) "<-" (NF > 1 ? place($2) : "none") }'
 }
 
-# same_profile PERIOD COMMAND: every share is the same within four standard errors.
+# same_profile PERIOD COMMAND: every share is the same within five standard errors, since a run compares
+# some 160 of them.
 same_profile() {
 	for unwinder in fp dwarf; do
 		places perf $unwinder "$@" >theirs
@@ -58,41 +59,41 @@ same_profile() {
 					errors = (a / ours - b / theirs) / sqrt(p * (1 - p) * (1 / ours + 1 / theirs))
 					errors = errors < 0 ? -errors : errors
 					worst = errors > worst ? errors : worst
-					if (errors > 4)
+					if (errors > 5)
 						printf "%s: %d of %d, and in perf %d of %d\n", place, a, ours, b, theirs
 					callers += place ~ /<-/ && place !~ /<-none/
 					hot++
 				}
 				printf "# %s: %d and %d samples, %d hot places, %d with a caller, within %.1f errors\n",
 					unwinder, ours, theirs, hot, callers, worst
-				exit worst > 4 || ours < 400 || theirs < 400 || hot < 6 || (unwinder == "dwarf" && callers < 3)
+				exit worst > 5 || ours < 400 || theirs < 400 || hot < 6 || (unwinder == "dwarf" && callers < 3)
 			}' ours theirs >&3
 	done
 }
 
 @test "sqlite3" {
-	same_profile 300007 'sqlite3 :memory: ".read work.sql"'
+	same_profile 190027 'sqlite3 :memory: ".read work.sql"'
 }
 
 @test "python3" {
-	same_profile 300007 "env PYTHONHASHSEED=0 python3 -B -S -c 'sorted({str(i): i * i for i in range(120000)})'"
+	same_profile 190027 "env PYTHONHASHSEED=0 python3 -B -S -c 'sorted({str(i): i * i for i in range(120000)})'"
 }
 
 @test "xz" {
-	same_profile 200003 'xz -T1 -3 -c numbers'
+	same_profile 127031 'xz -T1 -3 -c numbers'
 }
 
 # Under this limit the period is stretched, so only the samples' periods add up to the truth.
 @test "the manual's flame graph gives each function its share" {
 	"$TOP/scripts/need" libdevel-nytprof-perl
 	sed -n '/^## A flame graph/,/^```$/p' "$TOP/docs/reports.md" >section
-	limit_rate 2000
+	limit_rate 6000
 	guest "$(sed -n 's|^\(pmcount .*\) -- ./work|\1 -c 50000 -- shares 1000000000|p' section)"
 	guest "$(grep '^perf ' section)"
 	guest_get stacks
 	bash -eo pipefail -c "$(grep '^sed ' section)"
 	sed -En 's/.*<title>([a-z_]+) \(([0-9,]+) cycles.*/\1 \2/p' flame.svg | tr -d , | tee truth
-	# With a thousand samples or more in each, that is three standard errors.
+	# With 3,500 samples or more in each, that is six standard deviations.
 	near "$(truth via_sixty 2)" 1200e6 3
 	near "$(truth via_forty 2)" 800e6 3
 }

@@ -102,8 +102,10 @@ teardown() {
 	assert_equal "$(cell 2 9)$(cat said)" ''
 }
 
+# Of 2,000 samples, 5% is seven standard deviations.
 @test "it is sampled again, too" {
-	fetch "taskset -c 0 pmcount record -a -e cycles:u -c 1000000 sh -c '
+	limit_rate 100000
+	fetch "taskset -c 0 pmcount record -a -e cycles:u -c 20000 sh -c '
 		taskset -c 1 spin 40000000; echo 0 >$ONLINE; echo 1 >$ONLINE; taskset -c 1 spin 60000000'"
 	groups 1 >samples
 	assert_equal "$(truth thread 2 | wc -l)" 2
