@@ -32,8 +32,8 @@ setup_file() {
 	[[ $GUEST_ARCH == arm64 ]] || skip "one architecture's hotplug is enough"
 	run -0 guest 'online=/sys/devices/system/cpu/cpu1/online
 		echo 0 >$online && modprobe pmcount_absent &&
-		pmcount record -g -e page-faults -c 100 -- sh -c "rmmod pmcount_absent; echo 1 >$online
+		pmcount record -g -e page-faults -c 1 -- sh -c "rmmod pmcount_absent; echo 1 >$online
 			taskset 2 dd if=/dev/zero of=/dev/null bs=40000k count=1 status=none"'
 	assert_line --regexp ' 10[0-9]{3}  page-faults$'
-	assert_line --regexp ' (99|10[0-9]) lost'
+	assert_line --regexp ' 10[0-9]{3} lost'
 }

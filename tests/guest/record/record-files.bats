@@ -358,7 +358,10 @@ served() {
 	stock report -i perf.data --header-only >header
 	grep "time of first sample : $(head -1 times.all)" header
 	grep "time of last sample : $(tail -1 times.all)" header
-	near "$(stock script -i perf.data -F time --time 10%/1 | wc -l)" 10 20
+	tenth=$(awk -v last="$(tail -1 times.all)" 'NR == 1 { first = $1 } $1 <= first + (last - first) / 10' \
+		times.all | wc -l)
+	# The times are rounded, so a sample at the border may fall on either side.
+	holds "$tenth > 1 && ($(stock script -i perf.data -F time --time 10%/1 | wc -l) - $tenth) ^ 2 <= 1"
 }
 
 # The command stops the recorder, and ends before the kernel could write a LOST record.

@@ -221,8 +221,10 @@ cured_as_told() {
 
 @test "periods and rates" {
 	cured 'give -c' "$RECORD -e cycles --throttle freeze true" "$RECORD -e cycles --throttle freeze -c 900000 true"
-	cured 'lower -c, or record for longer' "$RECORD -e faults -c 1000 true" "$RECORD -e faults -c 10 true" \
-		"$RECORD -e faults -c 1000 dd if=/dev/zero of=/dev/null bs=8000k count=1"
+	cured 'lower -c, or record for longer' "$RECORD -e faults:S -c 1000 true" "$RECORD -e faults:S -c 10 true" \
+		"$RECORD -e faults:S -c 1000 dd if=/dev/zero of=/dev/null bs=8000k count=1"
+	# Without :S the first sample may come at any point, so only a vast period makes sure of none.
+	cured 'lower -c' "$RECORD -e faults -c 2000000000 true" "$RECORD -e faults -c 10 true"
 	limit_rate 1000
 	cured 'lower -F, or raise that with sysctl' "$RECORD -e cpu-clock -F 2000 true" \
 		"$RECORD -e cpu-clock -F 1000 true"

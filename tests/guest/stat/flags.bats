@@ -73,9 +73,9 @@ guest_setup() {
 }
 
 @test "record -q prints errors, and nothing else" {
-	fetch 'pmcount record -q -e page-faults,cs -c 100 phases faults=1000'
+	fetch 'pmcount record -q -e page-faults,cs -c 1 phases faults=1000'
 	assert_equal "$(cat said)" ''
-	holds "$(records SAMPLE) >= 10"
+	holds "$(records SAMPLE) >= 1000"
 	run -127 guest 'pmcount record -q missing'
 	assert_output --partial "cannot run 'missing'"
 	run guest 'pmcount record -q -a -o - | head -c 100 >/dev/null'
