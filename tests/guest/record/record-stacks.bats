@@ -51,7 +51,10 @@ stacks() {
 	fetch "$RECORD -e cycles:u --call-graph dwarf -- frames 2 thread"
 	stacks
 	all_lines found '/^leaf caller outer\*3 start /'
-	stock script -i perf.data -D | awk '/ustack: size/ { print $4 + 0 }' >sizes
+	# The main thread, whose stack is deeper, may be sampled while the program starts.
+	stock script -i perf.data -D | awk '
+		/PERF_RECORD_SAMPLE/ && match($0, /[0-9]+\/[0-9]+:/) { split(substr($0, RSTART, RLENGTH - 1), id, "/") }
+		/ustack: size/ && id[1] != id[2] { print $4 + 0 }' >sizes
 	all_lines sizes '$1 < 8192'
 }
 
@@ -86,7 +89,10 @@ stacks() {
 @test "chains that are cut are counted, and the sysctl that is named makes them whole" {
 	fetch "$RECORD -e cycles:u -g -- frames 200"
 	stacks
-	assert_equal "$(said '# call chains were cut short.*kernel.perf_event_max_stack')" "$(wc -l <found)"
+	cut=$(said '# call chains were cut short.*kernel.perf_event_max_stack')
+	# A rare sample falls on the way to leaf() or back, where its chain may be cut or whole.
+	on_the_way=$(guest 'perf script -i perf.data -G -F ip,sym' | awk '$2 ~ /^(outer|caller)$/' | wc -l)
+	holds "$cut >= $(wc -l <found) && $cut <= $(wc -l <found) + $on_the_way"
 	fetch "sysctl -q kernel.perf_event_max_stack=400; $RECORD -e cycles:u -g -- frames 200"
 	run ! grep 'cut short' said
 	stacks

@@ -126,10 +126,12 @@ judge_totals() {
 @test "with no flag, times are CLOCK_MONOTONIC_RAW's, though the wall clock is stepped" {
 	fetch 'pmcount record -- sh -c "date -s +1hour >&2; spin 10000000 10000000"'
 	assert_regex "$(stock evlist -i perf.data -F)" '^cycles: sample_freq=4000$'
-	groups 1 | awk 'NR == FNR { if ($1 == "thread") worker[$2] = 1; next } $1 in worker' \
-		truth - >samples
-	all_lines samples "\$3 > $(truth window 2) && \$3 < $(truth window 3)"
-	sort -c -n -k3,3 samples
+	stock script -i perf.data --ns -F tid,time,ip | tr -d .: |
+		awk 'NR == FNR { if ($1 == "thread") worker[$2] = 1; next } $1 in worker' truth - >samples
+	# A thread that has been joined may still be on its way out, at the kernel's 16-digit addresses.
+	all_lines samples "\$2 > $(truth window 2) &&
+		(\$2 < $(truth window 3) || length(\$3) == 16 && \$2 < $(truth window 3) + 5e6)"
+	sort -c -n -k2,2 samples
 }
 
 # judge_losses PRODUCED: the closing lines and the file agree, and account for every sample.
