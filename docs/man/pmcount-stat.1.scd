@@ -128,7 +128,7 @@ Tracepoints, breakpoints, other PMUs' events, and events past the 16th
 	By *perf_event_open*(2), and flagged if they were multiplexed.
 
 Whether a set fits is found by running it on the tool's own thread, on each type of core, which takes
-the NMI watchdog and other profilers into account.
+the NMI watchdog and other profilers into account. Their exact counts stay exact.
 
 A thread is counted until the tracepoint sched_process_exit. On Linux 6.1 that comes after its memory
 is freed, which perf leaves out, so a very short process counts about a quarter more in kernel mode.

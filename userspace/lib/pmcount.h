@@ -84,7 +84,7 @@ bool pmcount_event_on_cpu(const struct pmcount_event *event, size_t index, int c
 
 /*
  * How many of @events, from the first, get a counter at the same time, found by
- * running them on the calling thread.
+ * running them on the calling thread. That spoils no exact count of anybody else's.
  */
 int pmcount_events_fit(const struct pmcount_event *const *events, size_t count);
 

@@ -42,7 +42,7 @@ setup() {
 @test "a trigger that is moved to another counter while it is throttled goes on sampling" {
 	limit_rate 250
 	for target in -a ''; do
-		fetch "perf stat -a -o /dev/null -e cycles,cycles,cycles sleep 0.3 & sleep 0.1
+		fetch "perf stat -a -o /dev/null -e cycles,cycles sleep 0.3 & sleep 0.1
 			pmcount record $target -e '{cycles,cycles}:Su' -c 50000 -- sh -c '
 				spin 300000000; perf stat -a -o /dev/null -e cycles true; exec spin 200000000'"
 		groups 2 >samples
