@@ -23,7 +23,8 @@ guest_setup() {
 }
 
 @test "a session does not stop the machine" {
-	# Whatever stops the machine runs in this thread.
+	# Whatever stops the machine runs in this thread, as the lockup watchdog does every 4 s.
+	guest 'sysctl -q kernel.watchdog=0'
 	run -0 --separate-stderr guest 'turns() { grep ^voluntary /proc/$(pgrep -x migration/0)/status; }
 		turns; pmcount stat --per-thread -e cs spin 2 >&2 && pmcount record spin 2 >&2 && turns'
 	assert_regex "${lines[0]}" '[0-9]$'
