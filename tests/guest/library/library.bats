@@ -105,6 +105,10 @@ setup() {
 	guest library-test full_ring
 }
 
+@test "members that sample by themselves each weigh what they counted" {
+	guest library-test independent_members
+}
+
 @test "every optional field is where the library says" {
 	guest library-test fields
 }

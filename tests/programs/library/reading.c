@@ -96,6 +96,39 @@ TEST(full_ring)
 	}
 }
 
+static uint64_t weights[2];
+
+static void add_weight(const struct pmcount_item *item)
+{
+	assert_int_equal(!!item->deltas[0] + !!item->deltas[1],
+			 item->record->type == PMCOUNT_RECORD_SAMPLE);
+	weights[0] += item->deltas[0];
+	weights[1] += item->deltas[1];
+}
+
+/* Each member has an interval in which the other hardly counts. */
+TEST(independent_members)
+{
+	struct pmcount_totals result;
+
+	describe("cycles:u,page-faults:u", 0);
+	set(PMCOUNT_OPT_INDEPENDENT, 1);
+	set(PMCOUNT_OPT_FREQUENCY, 4000);
+	harvest.visit = add_weight;
+	attach();
+	start();
+	fault_pages(20000);
+	gather();
+	assert_near(weights[1], 20000, 2000);
+	assert_in_range(weights[0], 0, 5 * MILLION);
+	loop(200 * MILLION);
+	result = finish();
+	assert_near(weights[0], 200 * MILLION, 10 * MILLION);
+	assert_near(weights[1], 20000, 2000);
+	assert_near(result.members[1].value, 20000, 100);
+	assert_int_equal(thread_of(gettid())->count, result.members[0].value);
+}
+
 static const __u64 *field(const struct pmcount_sample *sample, uint64_t which)
 {
 	return pmcount_sample_field(session, sample, which);
