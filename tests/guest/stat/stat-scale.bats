@@ -53,3 +53,14 @@ orders() {
 	lost=$(said '# threads ended faster than they could be read')
 	near "$lost + $(grep -c ^crowd- rows) / 16" 3001 0.1
 }
+
+# The command inherits a nice value, so that would be no cure.
+@test "with the priority that the notice advises, no end is dropped" {
+	local stat cure
+
+	stat="stat --per-thread -x, -e $(repeated 16 cs) chrt --fifo 1 crowd short 3000"
+	run -0 guest "pmcount $stat 2>&1 | grep -v ^crowd-"
+	cure=$(grep -Eo "chrt [^']+ pmcount" <<<"$output")
+	counts "$cure $stat"
+	assert_equal "$(grep -c ^crowd- rows)" $((3001 * 16))
+}

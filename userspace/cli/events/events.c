@@ -102,7 +102,7 @@ const struct totals_problem totals_problems[] = {
 	{
 		PMCOUNT_TOTALS_F_NO_MEMORY,
 		"there was no memory to count some thread or CPU, so the totals are too low",
-		"the counts are partial: the kernel had no memory to count a new thread or CPU; free some, or raise the cgroup's memory.max",
+		"the counts are partial: the kernel had no memory to count a new thread or CPU",
 	},
 	{},
 };

@@ -475,7 +475,7 @@ void counters_warn(const struct counters *counters)
 	if (counters->lost_records)
 		notice_once(
 			"%" PRIu64
-			" threads ended faster than they could be read, and their rows are missing or partial: give pmcount more CPU time, as with 'nice -n -10'",
+			" threads ended faster than they could be read, and their rows are missing or partial: give pmcount a higher priority than theirs, as with 'sudo chrt --reset-on-fork 50 pmcount'",
 			counters->lost_records);
 }
 
