@@ -245,16 +245,20 @@ _/proc_, with a notice
 	so one that lives less than half a second may lack symbols. So may one that starts on a CPU
 	within half a second of its coming online.
 
+Where perf can read _/proc/kcore_, it may misplace a BPF program that was loaded during the run and has
+gone since, in its own recordings too. Give it *--kallsyms* with a copy of _/proc/kallsyms_ then.
+
 Before Linux 7.3, asking the kernel for build ids can damage the mappings in everyone else's recordings.
 There, and always with the second source, pmcount reads them itself. A program in another root then has
 one only if it is still running up to half a second after it was mapped.
 
 As each file is closed, the programs and libraries that may have samples, and the kernel's symbols, are
 copied into perf's build-id cache unless they are there. perf then finds them after a rebuild or an
-upgrade, but for one that both ended and was replaced before that. One that has been deleted, or is in another root, is copied as soon as it is seen; under *-a*
-and *-C*, one that was running already must still be running at the end. A deleted library takes
-CAP_SYS_ADMIN. The cache is _~/.debug_, or buildid.dir of *perf-config*(1), and is used only if it and
-the home directory are the user's own. *perf-buildid-cache*(1) empties it.
+upgrade, but for one that both ended and was replaced before that. One that has been deleted, or is in
+another root, is copied as soon as it is seen; under *-a* and *-C*, one that was running already must
+still be running at the end. A deleted library takes CAP_SYS_ADMIN. The cache is _~/.debug_, or
+buildid.dir of *perf-config*(1), and is used only if it and the home directory are the user's own.
+*perf-buildid-cache*(1) empties it.
 
 Without a copy, perf looks for a program under the name that it had in its own root. A notice names the
 first that is not there, as happens with a container, and says how to get its symbols.

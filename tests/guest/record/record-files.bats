@@ -216,7 +216,7 @@ NOBODY='setpriv --reuid nobody --regid nogroup --clear-groups'
 	assert_regex "$(stock buildid-list -i perf.data)" "$BUILD_ID /opt/other"
 }
 
-# served FILE [SYMBOL]: perf 6.1 and the newest perf find the server's 20 million instructions there.
+# served 'FILE [OPTION...]' [SYMBOL]: perf 6.1 and the newest perf find the server's 20 million instructions there.
 served() {
 	local perfs='perf-6.1 perf-latest' perf
 
@@ -288,6 +288,9 @@ served() {
 	guest "rm perf.data*; pmcount record -c 50000 -e cycles --switch-output -- sh -c '
 		server bpf & sleep 0.5; kill -USR2 \$PPID; wait'"
 	served "$(guest 'ls perf.data.* | tail -1')" "$name"
+	# The manual's way to keep perf from using /proc/kcore.
+	guest 'pmcount record -c 50000 -e cycles server bpf; cp /proc/kallsyms .'
+	served 'perf.data --kallsyms kallsyms' "$name"
 }
 
 @test "-p goes on while a child of its target lives, but not under -i" {
