@@ -62,8 +62,9 @@ driver() {
 	assert_output --partial 'No space left'
 }
 
-@test "a WARN fails a command that succeeded, and is shown" {
-	run -123 --separate-stderr vm -- sh -c 'modprobe vm_fault fault=warn; dmesg -C; echo done'
+@test "a WARN fails a command that succeeded, and is shown however much follows it" {
+	run -123 --separate-stderr vm -- sh -c 'modprobe vm_fault fault=warn; dmesg -C
+		for i in $(seq 400); do echo "line $i" >/dev/kmsg; done; echo done'
 	assert_output 'done'
 	assert_regex "$stderr" 'WARNING: .*vm_fault'
 }

@@ -146,6 +146,14 @@ guest_fail() {
 	exit "$status"
 }
 
+# check_log STATUS MESSAGE: empties the kernel's log, or fails with the first report in it.
+check_log() {
+	if grep -E -m 1 -B 40 -A 250 "$KERNEL_REPORT" "$state/log" >"$state/report"; then
+		guest_fail "$1" "$2" report
+	fi
+	: >"$state/log"
+}
+
 # converse SECONDS [COMMAND...]: sets $outcome to the client's status and $status to the command's.
 converse() {
 	local pid
@@ -177,10 +185,7 @@ guest_exec() {
 	"$EXIT_SETUP") guest_fail "$EXIT_SETUP" "lost the command's input or output" /dev/null ;;
 	*) guest_fail "$EXIT_KERNEL" "the guest died" console qemu.log ;;
 	esac
-	if grep -Eq "$KERNEL_REPORT" "$state/log"; then
-		guest_fail "$EXIT_KERNEL" "the kernel reported a fault" log
-	fi
-	: >"$state/log"
+	check_log "$EXIT_KERNEL" "the kernel reported a fault"
 }
 
 # guest_boot OWNER SECONDS: boots a guest that lasts at most that long, and loads the module.
@@ -198,10 +203,7 @@ guest_boot() {
 	done
 	rm "$state/initramfs"
 	((outcome == 0)) || guest_fail "$EXIT_SETUP" "the kernel did not boot" console qemu.log
-	if grep -Eq "$KERNEL_REPORT" "$state/log"; then
-		guest_fail "$EXIT_SETUP" "the kernel reported a fault while it booted" log
-	fi
-	: >"$state/log"
+	check_log "$EXIT_SETUP" "the kernel reported a fault while it booted"
 
 	! $has_module || setup="modprobe pmcount"
 	# The module's tracepoints stay patched in, for the reason at hold_perf_hooks() in agent.c.
