@@ -7,39 +7,56 @@
 
 #define NR_RIVALS 10
 
-static int open_rival(void)
+/*
+ * Linux 7.3 leaves a PMU disabled for good if its last event for a cgroup is pinned and finds no
+ * counter, with or without pmcount. So a pinned one has a flexible one beside it.
+ */
+static void open_for_cgroup(int fds[2], struct perf_event_attr attr, int cpu)
+{
+	int directory = open(random_cgroup(), O_RDONLY | O_CLOEXEC), pinned = attr.pinned;
+
+	for (int i = 0; i <= pinned && (!i || fds[0] >= 0); i++) {
+		attr.pinned = i;
+		fds[i] = (int)syscall(SYS_perf_event_open, &attr, directory, cpu, -1,
+				      PERF_FLAG_PID_CGROUP);
+	}
+	close(directory);
+}
+
+static void open_rival(int fds[2])
 {
 	struct perf_event_attr attr = raw_cycles(one_in(4) ? 4000000 : 0);
-	int cpu = (int)below(world->nr_cpus), directory, fd;
+	int cpu = (int)below(world->nr_cpus);
 
 	attr.disabled = 0;
 	attr.pinned = one_in(3);
-	if (one_in(2))
-		return raw_event(attr, -1, cpu);
+	fds[1] = -1;
 	if (one_in(2)) {
+		fds[0] = raw_event(attr, -1, cpu);
+	} else if (one_in(2)) {
 		attr.inherit = 1;
-		return raw_event(attr, world->storms[below(NR_STORMS)], -1);
+		fds[0] = raw_event(attr, world->storms[below(NR_STORMS)], -1);
+	} else {
+		open_for_cgroup(fds, attr, cpu);
 	}
-	directory = open(random_cgroup(), O_RDONLY | O_CLOEXEC);
-	fd = (int)syscall(SYS_perf_event_open, &attr, directory, cpu, -1, PERF_FLAG_PID_CGROUP);
-	close(directory);
-	return fd;
 }
 
 void run_rivals(void)
 {
-	int fds[NR_RIVALS];
+	int fds[NR_RIVALS][2];
 
 	for (;;) {
 		unsigned int count = below(NR_RIVALS + 1);
 
 		for (unsigned int i = 0; i < count; i++) {
-			fds[i] = open_rival();
-			tally(rivals, fds[i] >= 0);
+			open_rival(fds[i]);
+			tally(rivals, fds[i][0] >= 0);
 		}
 		usleep(below(3000000));
-		while (count--)
-			close(fds[count]);
+		while (count--) {
+			close(fds[count][1]);
+			close(fds[count][0]);
+		}
 	}
 }
 
