@@ -103,9 +103,11 @@ IN_CGROUP='sh -c "echo \$\$ >/sys/fs/cgroup/a/cgroup.procs; exec halves naps 100
 }
 
 @test "a session on a cgroup is valid beside older events that only just leave room" {
-	local events
+	local events ours=1
 
-	events=$(repeated $(($(counters) - 1)) instructions:u)
+	# AMD has no counter for cycles alone.
+	[[ $GUEST_PMU != amd ]] || ours=2
+	events=$(repeated $(($(counters) - ours)) instructions:u)
 	fetch "perf stat -x, -o theirs -e $events -- ${IN_CGROUP%&} & sleep 0.1
 		pmcount stat -x, -a -e cycles,instructions --for-each-cgroup a -- sleep 0.1; wait
 		grep instr theirs; : >perf.data"
