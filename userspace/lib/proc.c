@@ -2,8 +2,14 @@
 /* Reading /proc and /sys, and what they tell of processes and threads. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 
 #include "proc.h"
+
+#define MIN_ENTRIES_SIZE 16384
+/* A list of threads is tried so often without a pause, and then for about two seconds. */
+#define QUICK_TRIES 10
+#define MAX_TRIES 2000
 
 bool pmc_read_text(char *text, size_t size, const char *format, ...)
 {
@@ -43,39 +49,88 @@ bool pmc_proc_is_ours(void)
 	       strtol(text, NULL, 10) == getpid();
 }
 
-static int read_ids(DIR *directory, struct pmc_buffer *ids)
+/* Read @directory from its start. Returns how many calls gave entries. */
+static int read_entries(int directory, struct pmc_buffer *entries)
 {
-	for (const struct dirent *entry; (entry = readdir(directory));) {
+	entries->size = 0;
+	lseek(directory, 0, SEEK_SET);
+	for (int calls = 0;; calls++) {
+		void *room = pmc_buffer_reserve(entries, MIN_ENTRIES_SIZE);
+		ssize_t length;
+
+		if (!room)
+			return -ENOMEM;
+		length = getdents64(directory, room, entries->capacity - entries->size);
+		if (length <= 0)
+			return calls;
+		entries->size += length;
+	}
+}
+
+/*
+ * The kernel's walk over a process's threads stops at one that has just ended, and the next call
+ * goes on by position, which skips others. So a list is whole only if one call gave it, and that
+ * call's last step was to a thread that still lives. Fails with -EAGAIN if it is not.
+ */
+static int read_ids(int directory, bool threads, struct pmc_buffer *entries, struct pmc_buffer *ids)
+{
+	int calls = read_entries(directory, entries);
+	const struct dirent64 *entry = NULL;
+	off_t count = 0;
+
+	ids->size = 0;
+	if (calls < 0)
+		return calls;
+	for (size_t at = 0; at < entries->size; at += entry->d_reclen, count++) {
 		pid_t *id = pmc_buffer_reserve(ids, sizeof(*id));
 
 		if (!id)
 			return -ENOMEM;
+		entry = (const void *)(entries->data + at);
 		*id = (pid_t)strtol(entry->d_name, NULL, 10);
 		if (*id > 0)
 			ids->size += sizeof(*id);
 	}
+	if (threads && entry &&
+	    (calls > 1 || lseek(directory, 0, SEEK_CUR) != count ||
+	     faccessat(directory, entry->d_name, F_OK, 0)))
+		return -EAGAIN;
 	return (int)(ids->size / sizeof(pid_t));
 }
 
 int pmc_proc_list(pid_t pid, pid_t **ids)
 {
-	struct pmc_buffer list = {};
+	struct pmc_buffer entries = {}, list = {};
+	int directory, result = -EAGAIN;
 	char path[32] = "/proc";
-	DIR *directory;
-	int result;
+	sigset_t all, mask;
 
 	*ids = NULL;
 	if (pid >= 0)
 		snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	directory = opendir(path);
-	if (!directory && errno == EMFILE)
+	directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory < 0 && errno == EMFILE)
 		return pmc_fail(EMFILE, "cannot read %s: too many open files; raise 'ulimit -n'",
 				path);
-	if (!directory)
+	if (directory < 0)
 		return 0;
-	result = read_ids(directory, &list);
+	/* A signal would cut a call short. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &mask);
+	for (int tries = 0; result == -EAGAIN && tries < MAX_TRIES; tries++) {
+		/* A thread that is half gone stays in the way until it gets its CPU back. */
+		if (tries > QUICK_TRIES)
+			usleep(tries);
+		result = read_ids(directory, pid >= 0, &entries, &list);
+	}
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	*ids = (pid_t *)list.data;
-	closedir(directory);
+	free(entries.data);
+	close(directory);
+	if (result == -EAGAIN)
+		return pmc_fail(EAGAIN,
+				"the threads of process %d end faster than they can be listed",
+				pid);
 	return result;
 }
 

@@ -33,7 +33,8 @@ bool pmc_proc_is_ours(void);
 
 /*
  * Set *@ids to an array, to be freed, of the threads of @pid, the oldest first, or for -1 of all
- * processes. Returns how many there are, which is 0 for a process that has gone.
+ * processes. Returns how many there are, which is 0 for a process that has gone. A thread that is
+ * left out has ended, or is younger than all that are listed.
  */
 int pmc_proc_list(pid_t pid, pid_t **ids);
 

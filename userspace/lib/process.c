@@ -79,27 +79,22 @@ static double now(void)
 
 /*
  * A new thread either inherits the session from its parent, or is in /proc by the time that its
- * parent has been attached to. So scan until nothing is new, which never stops the process. That
- * takes two scans in a row, because one can skip a thread while another ends.
+ * parent has been attached to. So scan until nothing is new, which never stops the process.
  */
 static int scan_until_quiet(struct scan *scan, pid_t pid)
 {
 	double deadline = now() + MAX_ATTACH_SECONDS;
+	int result;
 
 	scan->late = true;
-	for (int quiet = 0; quiet < 2;) {
-		int result = scan_once(scan, pid);
-
-		if (result < 0)
-			return result;
-		quiet = result ? 0 : quiet + 1;
-		if (!quiet && now() > deadline)
+	while ((result = scan_once(scan, pid)) > 0) {
+		if (now() > deadline)
 			return pmc_fail(
 				ETIMEDOUT,
 				"the threads of process %d end faster than they can be attached to, so some may be missed: let pmcount start the program",
 				pid);
 	}
-	return 0;
+	return result;
 }
 
 int pmcount_session_attach_process(struct pmcount_session *session, pid_t pid,
