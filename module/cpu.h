@@ -7,6 +7,7 @@
 #include <linux/seqlock.h>
 #include <linux/smp.h>
 #include <linux/timer.h>
+#include <linux/workqueue.h>
 
 #include "neighbour.h"
 
@@ -49,6 +50,9 @@ struct pmcount_cpu {
 };
 
 DECLARE_PER_CPU(struct pmcount_cpu, pmcount_cpus);
+
+/* Its work may run on any CPU, so that none that is hogged can hold it up. */
+extern struct workqueue_struct *pmcount_queue;
 
 /* Whether an NMI has landed in a change to this CPU's groups. */
 static __always_inline bool pmcount_cpu_busy(void)

@@ -6,6 +6,8 @@
 #include "release.h"
 #include "sched.h"
 
+struct workqueue_struct *pmcount_queue;
+
 static int __init pmcount_init(void)
 {
 	int err;
@@ -16,28 +18,28 @@ static int __init pmcount_init(void)
 	if (nr_cpu_ids > U16_MAX)
 		return -EOPNOTSUPP;
 
+	pmcount_queue = alloc_workqueue("pmcount", WQ_UNBOUND, 0);
+	if (!pmcount_queue)
+		return -ENOMEM;
 	err = pmcount_events_init();
 	if (err)
-		return err;
+		goto err_queue;
 	pmcount_sched_init();
 	err = pmcount_hotplug_init();
 	if (err)
 		goto err_events;
-	err = pmcount_release_init();
-	if (err)
-		goto err_hotplug;
 	err = pmcount_device_register();
 	if (err)
-		goto err_release;
+		goto err_hotplug;
 	return 0;
 
-err_release:
-	pmcount_release_exit();
 err_hotplug:
 	pmcount_hotplug_exit();
 err_events:
 	pmcount_sched_exit();
 	pmcount_events_exit();
+err_queue:
+	destroy_workqueue(pmcount_queue);
 	return err;
 }
 
@@ -49,6 +51,7 @@ static void __exit pmcount_exit(void)
 	pmcount_sched_exit();
 	pmcount_accounts_exit();
 	pmcount_events_exit();
+	destroy_workqueue(pmcount_queue);
 }
 
 module_init(pmcount_init);

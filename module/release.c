@@ -8,11 +8,10 @@
 #include <linux/tracepoint.h>
 
 #include "cgroup.h"
+#include "cpu.h"
 #include "hotplug.h"
 #include "release.h"
 #include "task.h"
-
-struct workqueue_struct *pmcount_queue;
 
 static void free_session(struct work_struct *work)
 {
@@ -49,15 +48,8 @@ void pmcount_release_flush(void)
 	flush_workqueue(pmcount_queue);
 }
 
-int __init pmcount_release_init(void)
-{
-	pmcount_queue = alloc_workqueue("pmcount", WQ_UNBOUND, 0);
-	return pmcount_queue ? 0 : -ENOMEM;
-}
-
 void pmcount_release_exit(void)
 {
-	rcu_barrier();
-	destroy_workqueue(pmcount_queue);
+	pmcount_release_flush();
 	tracepoint_synchronize_unregister();
 }

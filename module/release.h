@@ -4,13 +4,8 @@
 
 #include "session.h"
 
-/* Its work may run on any CPU, so that none that is hogged can hold it up. */
-extern struct workqueue_struct *pmcount_queue;
-
 void pmcount_release(struct pmcount_session *session);
 void pmcount_release_flush(void);
-
-int pmcount_release_init(void);
 void pmcount_release_exit(void);
 
 #endif

@@ -6,6 +6,7 @@
  * to run before the measured thread gets back to user mode. A task of higher priority can keep
  * it from running for ever, so no wait for it may be without an end.
  */
+#include <linux/kfifo.h>
 #include <linux/kthread.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
@@ -20,100 +21,138 @@
 #define RETRY_TIME (HZ / 10)
 /* Creating the pinned events costs most, so they are kept for this long, disabled. */
 #define REUSE_TIME HZ
+/* There are at most so many, and as many again that are still to be released. */
+#define MAX_PINS BITS_PER_LONG
 
 /**
- * struct pins - pinned events for one CPU
- * @count: of the arrays
- * @attrs: like those of the events that need counters
- * @events: made from @attrs, or NULL
+ * struct pin - a pinned event
+ * @attr: like that of an event that has needed a counter
+ * @event: made from @attr
  */
-struct pins {
-	unsigned int count;
-	struct perf_event_attr attrs[MAX_EVENTS];
-	struct perf_event *events[MAX_EVENTS];
+struct pin {
+	struct perf_event_attr attr;
+	struct perf_event *event;
 };
 
 /**
  * struct room - one CPU's
  * @cpu: which CPU
  * @thread: that CPU's
- * @requested: @wanted belongs to the thread; otherwise to that CPU, with interrupts off
+ * @requested: the next two belong to the thread; otherwise to that CPU, with interrupts off
+ * @nr_wanted: of @wanted
  * @wanted: the request
- * @made: the events of the latest request; the thread's
+ * @nr_pins: of @pins
+ * @pins: those of recent requests, the oldest first; the thread's
+ * @old: events that the thread has put aside
+ * @release: releases them, on PREEMPT_RT
  */
 struct room {
 	int cpu;
 	struct task_struct *thread;
 	bool requested;
-	struct pins wanted;
-	struct pins made;
+	unsigned int nr_wanted;
+	struct perf_event_attr wanted[MAX_EVENTS];
+	unsigned int nr_pins;
+	struct pin pins[MAX_PINS];
+	DECLARE_KFIFO(old, struct perf_event *, MAX_PINS);
+	struct work_struct release;
 };
 
 /* Set before that CPU first counts, and kept while it is offline. */
 static DEFINE_PER_CPU(struct room *, rooms);
 
-static void add_pins(struct pins *pins, struct pmcount_cpu_group *cpu_group, u32 events)
+static void add_wanted(struct room *room, struct pmcount_cpu_group *cpu_group, u32 events)
 {
 	struct pmcount_member *member;
 
 	events &= cpu_group->hardware;
 	pmcount_for_each_member(member, cpu_group, events) {
-		struct perf_event_attr *attr = &pins->attrs[pins->count];
+		struct perf_event_attr *attr = &room->wanted[room->nr_wanted];
 
-		if (pins->count == MAX_EVENTS)
+		if (room->nr_wanted == MAX_EVENTS)
 			return;
 		*attr = member->event.type->attr;
 		attr->sample_period = 0;
 		attr->pinned = 1;
 		attr->disabled = 1;
-		pins->count++;
+		room->nr_wanted++;
 	}
 }
 
-static void release_events(struct perf_event **events)
+/* Releasing an event can sleep, which would let the measured thread run, so that comes later. */
+static void put_pins_aside(struct room *room)
 {
-	unsigned int i;
+	while (room->nr_pins) {
+		struct perf_event *event = room->pins[--room->nr_pins].event;
 
-	for (i = 0; i < MAX_EVENTS; i++) {
-		if (events[i])
-			perf_event_release_kernel(events[i]);
-		events[i] = NULL;
+		if (!kfifo_put(&room->old, event))
+			perf_event_release_kernel(event);
 	}
+}
+
+/* It leaves those that come meanwhile, so that a wait for it has an end. */
+static void release_old(struct work_struct *work)
+{
+	struct room *room = container_of(work, struct room, release);
+	unsigned int count = kfifo_len(&room->old);
+	struct perf_event *event;
+
+	while (count-- && kfifo_get(&room->old, &event))
+		perf_event_release_kernel(event);
+}
+
+/*
+ * On PREEMPT_RT each release waits for a grace period, in which the thread would miss requests.
+ * Elsewhere a worker would be worse: it could be preempted with a mutex that the thread needs.
+ */
+static void start_release(struct room *room)
+{
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		release_old(&room->release);
+	else if (!kfifo_is_empty(&room->old))
+		queue_work(pmcount_queue, &room->release);
 }
 
 /* The core serves pinned events by age, so ours must be younger than all others on the CPU. */
 static bool can_reuse(const struct room *room)
 {
-	const struct pins *made = &room->made;
-	const struct perf_event *last = made->count ? made->events[made->count - 1] : NULL;
+	const struct perf_event *first = room->nr_pins ? room->pins[0].event : NULL;
 
-	return last && (last->attach_state & PERF_ATTACH_CONTEXT) &&
-	       READ_ONCE(last->ctx->pinned_groups.index) == last->group_index &&
-	       made->count == room->wanted.count &&
-	       !memcmp(made->attrs, room->wanted.attrs, made->count * sizeof(*made->attrs));
+	return first && (first->attach_state & PERF_ATTACH_CONTEXT) &&
+	       READ_ONCE(first->ctx->pinned_groups.index) - first->group_index < room->nr_pins &&
+	       room->nr_pins + room->nr_wanted <= MAX_PINS;
 }
 
-/* Releasing an event can sleep, which would let the measured thread run, so @old gets those. */
-static void make_room(struct room *room, struct perf_event **old)
+/* The bit of a pin with @attr that is not among those @taken, or 0 if none can be made. */
+static unsigned long find_pin(struct room *room, struct perf_event_attr *attr, unsigned long taken)
 {
-	struct pins *made = &room->made;
 	struct perf_event *event;
 	unsigned int i;
 
-	if (!can_reuse(room)) {
-		memcpy(old, made->events, sizeof(made->events));
-		*made = room->wanted;
-		for (i = 0; i < made->count; i++) {
-			event = pmcount_core_create(&made->attrs[i], room->cpu, NULL, NULL);
-			if (IS_ERR(event))
-				break;
-			made->events[i] = event;
-		}
+	for_each_clear_bit(i, &taken, room->nr_pins) {
+		if (!memcmp(&room->pins[i].attr, attr, sizeof(*attr)))
+			return BIT(i);
 	}
-	for (i = 0; i < made->count && made->events[i]; i++)
-		perf_event_enable(made->events[i]);
-	while (i--)
-		perf_event_disable(made->events[i]);
+	event = pmcount_core_create(attr, room->cpu, NULL, NULL);
+	if (IS_ERR(event))
+		return 0;
+	room->pins[room->nr_pins] = (struct pin){ *attr, event };
+	return BIT(room->nr_pins++);
+}
+
+static void make_room(struct room *room)
+{
+	unsigned long taken = 0;
+	unsigned int i;
+
+	if (!can_reuse(room))
+		put_pins_aside(room);
+	for (i = 0; i < room->nr_wanted; i++)
+		taken |= find_pin(room, &room->wanted[i], taken);
+	for_each_set_bit(i, &taken, MAX_PINS)
+		perf_event_enable(room->pins[i].event);
+	for_each_set_bit(i, &taken, MAX_PINS)
+		perf_event_disable(room->pins[i].event);
 }
 
 static bool may_push(const struct pmcount_cpu *cpu, const struct pmcount_cpu_group *cpu_group)
@@ -149,12 +188,12 @@ bool pmcount_room_ask(struct pmcount_cpu *cpu, struct pmcount_cpu_group *cpu_gro
 		return false;
 
 	/* A thread's events will all be off the PMU while room is made, and a CPU's will stay on. */
-	room->wanted.count = 0;
+	room->nr_wanted = 0;
 	for (each = cpu->groups; each; each = each->next) {
 		each->has_way = (each->facts & PMCOUNT_FACT_TARGET) && may_push(cpu, each);
 		if (each->has_way)
-			add_pins(&room->wanted, each,
-				 each->cpu_account ? pmcount_missing_events(each) : ~0U);
+			add_wanted(room, each,
+				   each->cpu_account ? pmcount_missing_events(each) : ~0U);
 	}
 	cpu->asked_for_room = true;
 	WRITE_ONCE(room->requested, true);
@@ -185,7 +224,6 @@ void pmcount_room_review(struct pmcount_cpu *cpu, const struct task_struct *task
 
 static int serve(void *data)
 {
-	struct perf_event *old[MAX_EVENTS] = {};
 	long timeout = MAX_SCHEDULE_TIMEOUT;
 	struct room *room = data;
 
@@ -196,13 +234,14 @@ static int serve(void *data)
 		if (!READ_ONCE(room->requested)) {
 			timeout = schedule_timeout(timeout);
 			if (!timeout) {
-				release_events(room->made.events);
+				put_pins_aside(room);
+				start_release(room);
 				timeout = MAX_SCHEDULE_TIMEOUT;
 			}
 			continue;
 		}
 		__set_current_state(TASK_RUNNING);
-		make_room(room, old);
+		make_room(room);
 		timeout = REUSE_TIME;
 
 		local_irq_disable();
@@ -210,10 +249,12 @@ static int serve(void *data)
 		smp_store_release(&room->requested, false);
 		pmcount_cpu_sync_soon();
 		local_irq_enable();
-		release_events(old);
+		start_release(room);
 	}
 	__set_current_state(TASK_RUNNING);
-	release_events(room->made.events);
+	cancel_work_sync(&room->release);
+	put_pins_aside(room);
+	release_old(&room->release);
 	return 0;
 }
 
@@ -237,6 +278,8 @@ int pmcount_room_start(unsigned int cpu)
 	}
 	room->cpu = cpu;
 	room->thread = thread;
+	INIT_KFIFO(room->old);
+	INIT_WORK(&room->release, release_old);
 	kthread_bind(thread, cpu);
 	sched_set_fifo(thread);
 	per_cpu(rooms, cpu) = room;

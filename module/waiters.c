@@ -14,9 +14,9 @@
 #include "callchain.h"
 #include "cgroup.h"
 #include "clock.h"
+#include "cpu.h"
 #include "offcpu.h"
 #include "record.h"
-#include "release.h"
 #include "waiters.h"
 
 /**

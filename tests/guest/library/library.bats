@@ -44,9 +44,12 @@ setup() {
 }
 
 @test "two sessions on one thread count exactly on a PMU that flexible events fill" {
-	[[ $GUEST_KERNEL != rt ]] || skip 'on PREEMPT_RT, room cannot be made twice in a grace period'
-	# Room can come too late while earlier sessions are still being freed.
-	guest 'sleep 2; library-test flexible_neighbour'
+	guest library-test flexible_neighbour
+}
+
+@test "a session on a PMU that flexible events fill stays exact while others come and go" {
+	[[ $GUEST_KERNEL != latest ]] || skip 'a preempted newcomer can hold the mutex that room needs'
+	guest library-test newcomers_on_a_full_pmu
 }
 
 @test "a thread's own pinned events keep their counters, and the session says that it has none" {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sharing a full PMU with perf's events. */
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,11 +33,11 @@ static void take_turns(void)
 	}
 }
 
-static void assert_whole(struct pmcount_totals result)
+static void assert_whole(struct pmcount_totals result, uint64_t margin)
 {
 	assert_int_equal(result.flags, PMCOUNT_TOTALS_F_PAUSED);
 	for (int i = 0; i < 2; i++) {
-		assert_near(result.members[i].value, TURNS * MILLION, 20000);
+		assert_near(result.members[i].value, TURNS * MILLION, margin);
 		assert_int_equal(result.members[i].time_running, result.members[i].time_enabled);
 	}
 }
@@ -55,10 +57,40 @@ TEST(flexible_neighbour)
 	start();
 	take_turns();
 	ok(pmcount_session_pause(first));
-	assert_whole(finish());
+	assert_whole(finish(), 20000);
 	pmcount_session_close(session);
 	session = first;
-	assert_whole(totals());
+	assert_whole(totals(), 20000);
+}
+
+/* Starts a process whose sessions, with other events than ours, come and go without a break. */
+static void start_newcomers(void)
+{
+	if (fork())
+		return;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (unsigned int i = 0;; i++) {
+		describe(i % 2 ? "cycles:u" : "instructions", 0);
+		attach();
+		start();
+		usleep(i % 1000);
+		pmcount_session_close(session);
+	}
+}
+
+TEST(newcomers_on_a_full_pmu)
+{
+	for (int i = 0; i < MORE_THAN_FIT; i++)
+		open_instructions(-1, 0, false);
+	describe("instructions:u,instructions:u", 0);
+	attach();
+	start_newcomers();
+	start();
+	for (int i = 0; i < 50 * TURNS; i++) {
+		usleep(5000);
+		loop(MILLION / 50);
+	}
+	assert_whole(finish(), 50000);
 }
 
 static pthread_barrier_t barrier;
