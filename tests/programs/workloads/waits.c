@@ -66,7 +66,8 @@ static void measure(const char *name, void (*function)(void))
 	uint64_t before = off_cpu();
 
 	function();
-	printf("%s %d %llu\n", name, gettid(), (unsigned long long)(off_cpu() - before));
+	/* The two clocks are not read at once, so a function that never waits can get less than 0. */
+	printf("%s %d %lld\n", name, gettid(), (long long)(off_cpu() - before));
 }
 
 static void *rival(void *unused)
