@@ -234,11 +234,13 @@ int pmcount_mappings_add_process(struct pmcount_mappings *mappings, pid_t pid)
 {
 	int count, result;
 	pid_t *ids;
+	bool whole;
 
 	if (!mappings->has_proc)
 		return 0;
 	pid = pid ?: getpid();
-	count = pmc_proc_list(pid, &ids);
+	/* The threads share their mappings, so even a part of the list gives them all. */
+	count = pmc_proc_list(pid, &ids, &whole);
 	result = MIN(count, 0);
 	for (int i = 0; i < count && !result; i++) {
 		if (pid < 0)

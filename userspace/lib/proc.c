@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "proc.h"
 
@@ -49,7 +50,7 @@ bool pmc_proc_is_ours(void)
 	       strtol(text, NULL, 10) == getpid();
 }
 
-/* Read @directory from its start. Returns how many calls gave entries. */
+/* Read @directory from its start. Returns whether one call gave all, with room to spare. */
 static int read_entries(int directory, struct pmc_buffer *entries)
 {
 	entries->size = 0;
@@ -62,25 +63,33 @@ static int read_entries(int directory, struct pmc_buffer *entries)
 			return -ENOMEM;
 		length = getdents64(directory, room, entries->capacity - entries->size);
 		if (length <= 0)
-			return calls;
+			return calls <= 1;
 		entries->size += length;
+		calls += entries->capacity - entries->size < sizeof(struct dirent64);
 	}
 }
 
 /*
  * The kernel's walk over a process's threads stops at one that has just ended, and the next call
  * goes on by position, which skips others. So a list is whole only if one call gave it, and that
- * call's last step was to a thread that still lives. Fails with -EAGAIN if it is not.
+ * call's last step was to a thread that still lives. Returns whether it is.
  */
-static int read_ids(int directory, bool threads, struct pmc_buffer *entries, struct pmc_buffer *ids)
+static int read_ids(int directory, struct pmc_buffer *entries, struct pmc_buffer *ids)
 {
-	int calls = read_entries(directory, entries);
 	const struct dirent64 *entry = NULL;
+	sigset_t all, mask;
+	struct stat last;
 	off_t count = 0;
+	int one_call;
 
+	/* A signal would cut a call short. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &mask);
+	one_call = read_entries(directory, entries);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	if (one_call < 0)
+		return one_call;
 	ids->size = 0;
-	if (calls < 0)
-		return calls;
 	for (size_t at = 0; at < entries->size; at += entry->d_reclen, count++) {
 		pid_t *id = pmc_buffer_reserve(ids, sizeof(*id));
 
@@ -91,21 +100,18 @@ static int read_ids(int directory, bool threads, struct pmc_buffer *entries, str
 		if (*id > 0)
 			ids->size += sizeof(*id);
 	}
-	if (threads && entry &&
-	    (calls > 1 || lseek(directory, 0, SEEK_CUR) != count ||
-	     faccessat(directory, entry->d_name, F_OK, 0)))
-		return -EAGAIN;
-	return (int)(ids->size / sizeof(pid_t));
+	return !entry || (one_call && lseek(directory, 0, SEEK_CUR) == count &&
+			  !fstatat(directory, entry->d_name, &last, 0));
 }
 
-int pmc_proc_list(pid_t pid, pid_t **ids)
+int pmc_proc_list(pid_t pid, pid_t **ids, bool *whole)
 {
 	struct pmc_buffer entries = {}, list = {};
-	int directory, result = -EAGAIN;
+	int directory, result = 0;
 	char path[32] = "/proc";
-	sigset_t all, mask;
 
 	*ids = NULL;
+	*whole = true;
 	if (pid >= 0)
 		snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -114,24 +120,18 @@ int pmc_proc_list(pid_t pid, pid_t **ids)
 				path);
 	if (directory < 0)
 		return 0;
-	/* A signal would cut a call short. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &mask);
-	for (int tries = 0; result == -EAGAIN && tries < MAX_TRIES; tries++) {
+	for (int tries = 0; !result && tries < MAX_TRIES; tries++) {
 		/* A thread that is half gone stays in the way until it gets its CPU back. */
 		if (tries > QUICK_TRIES)
 			usleep(tries);
-		result = read_ids(directory, pid >= 0, &entries, &list);
+		/* The walk over processes goes by their ids, and misses none. */
+		result = read_ids(directory, &entries, &list) ?: pid < 0;
 	}
-	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	*whole = result > 0;
 	*ids = (pid_t *)list.data;
 	free(entries.data);
 	close(directory);
-	if (result == -EAGAIN)
-		return pmc_fail(EAGAIN,
-				"the threads of process %d end faster than they can be listed",
-				pid);
-	return result;
+	return result < 0 ? result : (int)(list.size / sizeof(pid_t));
 }
 
 pid_t pmc_proc_process_of(pid_t tid)

@@ -33,10 +33,11 @@ bool pmc_proc_is_ours(void);
 
 /*
  * Set *@ids to an array, to be freed, of the threads of @pid, the oldest first, or for -1 of all
- * processes. Returns how many there are, which is 0 for a process that has gone. A thread that is
- * left out has ended, or is younger than all that are listed.
+ * processes. Returns how many there are, which is 0 for a process that has gone. *@whole is set
+ * unless threads end so fast that the list may lack some. If it is, a thread that is left out has
+ * ended, or is younger than all that are listed.
  */
-int pmc_proc_list(pid_t pid, pid_t **ids);
+int pmc_proc_list(pid_t pid, pid_t **ids, bool *whole);
 
 /* The process that the thread @tid belongs to, or 0 if the thread has ended. */
 pid_t pmc_proc_process_of(pid_t tid);

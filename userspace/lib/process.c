@@ -52,6 +52,14 @@ static int visit(struct scan *scan, pid_t tid)
 	return result == -ESRCH || !pmc_proc_process_of(tid) ? 1 : result;
 }
 
+static int fail_too_fast(pid_t pid)
+{
+	return pmc_fail(
+		ETIMEDOUT,
+		"the threads of process %d end faster than they can be attached to, so some may be missed: let pmcount start the program",
+		pid);
+}
+
 /*
  * The youngest threads come first, since they are the likeliest to start another and end.
  * Returns how many were not being measured already.
@@ -59,14 +67,17 @@ static int visit(struct scan *scan, pid_t tid)
 static int scan_once(struct scan *scan, pid_t pid)
 {
 	pid_t *tids;
-	int count = pmc_proc_list(pid, &tids), result = count < 0 ? count : 0, nr_new = 0;
+	bool whole;
+	int count = pmc_proc_list(pid, &tids, &whole), result = count < 0 ? count : 0, nr_new = 0;
 
 	while (result >= 0 && count--) {
 		result = visit(scan, tids[count]);
 		nr_new += result;
 	}
 	free(tids);
-	return result < 0 ? result : nr_new;
+	if (result < 0)
+		return result;
+	return whole ? nr_new : fail_too_fast(pid);
 }
 
 static double now(void)
@@ -89,10 +100,7 @@ static int scan_until_quiet(struct scan *scan, pid_t pid)
 	scan->late = true;
 	while ((result = scan_once(scan, pid)) > 0) {
 		if (now() > deadline)
-			return pmc_fail(
-				ETIMEDOUT,
-				"the threads of process %d end faster than they can be attached to, so some may be missed: let pmcount start the program",
-				pid);
+			return fail_too_fast(pid);
 	}
 	return result;
 }
