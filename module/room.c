@@ -43,6 +43,7 @@ struct pin {
  * @wanted: the request
  * @nr_pins: of @pins
  * @pins: those of recent requests, the oldest first; the thread's
+ * @lock: for @old
  * @old: events that the thread has put aside
  * @release: releases them, on PREEMPT_RT
  */
@@ -54,6 +55,7 @@ struct room {
 	struct perf_event_attr wanted[MAX_EVENTS];
 	unsigned int nr_pins;
 	struct pin pins[MAX_PINS];
+	spinlock_t lock;
 	DECLARE_KFIFO(old, struct perf_event *, MAX_PINS);
 	struct work_struct release;
 };
@@ -85,7 +87,7 @@ static void put_pins_aside(struct room *room)
 	while (room->nr_pins) {
 		struct perf_event *event = room->pins[--room->nr_pins].event;
 
-		if (!kfifo_put(&room->old, event))
+		if (!kfifo_in_spinlocked(&room->old, &event, 1, &room->lock))
 			perf_event_release_kernel(event);
 	}
 }
@@ -97,7 +99,7 @@ static void release_old(struct work_struct *work)
 	unsigned int count = kfifo_len(&room->old);
 	struct perf_event *event;
 
-	while (count-- && kfifo_get(&room->old, &event))
+	while (count-- && kfifo_out_spinlocked(&room->old, &event, 1, &room->lock))
 		perf_event_release_kernel(event);
 }
 
@@ -211,7 +213,8 @@ void pmcount_room_review(struct pmcount_cpu *cpu, const struct task_struct *task
 	struct pmcount_cpu_group *each;
 	bool settled = true;
 
-	if (task == room->thread || READ_ONCE(room->requested))
+	/* Once no session is left, the room may have been freed. */
+	if (!cpu->groups || task == room->thread || READ_ONCE(room->requested))
 		return;
 	for (each = cpu->groups; each; each = each->next) {
 		each->has_way &= each->state == PMCOUNT_WAITING || each->state == PMCOUNT_OFF;
@@ -278,6 +281,7 @@ int pmcount_room_start(unsigned int cpu)
 	}
 	room->cpu = cpu;
 	room->thread = thread;
+	spin_lock_init(&room->lock);
 	INIT_KFIFO(room->old);
 	INIT_WORK(&room->release, release_old);
 	kthread_bind(thread, cpu);
