@@ -127,6 +127,8 @@ static void count_by_cgroup(const struct pmcount_item *item)
 /* No turn is as long as a period, and each cgroup keeps its own distance to the next sample. */
 TEST(sampled_cgroups)
 {
+	uint64_t total;
+
 	describe("cycles:u", MILLION);
 	set(PMCOUNT_OPT_FIELDS, PMCOUNT_FIELD_CGROUP);
 	ok(add("first"));
@@ -141,7 +143,8 @@ TEST(sampled_cgroups)
 		loop(390000);
 		loop_in("second", 210000);
 	}
-	assert_near(finish().members[0].value, harvest.deltas, 1000);
+	total = finish().members[0].value;
+	assert_near(total, harvest.deltas, 1000);
 	assert_int_equal(samples[0], 30);
 	assert_int_equal(samples[1], 10);
 }
