@@ -285,11 +285,12 @@ served() {
 	name=$(guest 'cat name')
 	assert_regex "$name" "$hot"
 	served perf.data "$name"
-	guest "rm perf.data*; pmcount record -c 50000 -e cycles --switch-output -- sh -c '
+	# Before 5.11, a BPF program counts against the limit on locked memory, as perf's rings do.
+	guest "ulimit -l unlimited; rm perf.data*; pmcount record -c 50000 -e cycles --switch-output -- sh -c '
 		server bpf & sleep 0.5; kill -USR2 \$PPID; wait'"
 	served "$(guest 'ls perf.data.* | tail -1')" "$name"
 	# The manual's way to keep perf from using /proc/kcore.
-	guest 'pmcount record -c 50000 -e cycles server bpf; cp /proc/kallsyms .'
+	guest 'ulimit -l unlimited; pmcount record -c 50000 -e cycles server bpf; cp /proc/kallsyms .'
 	served 'perf.data --kallsyms kallsyms' "$name"
 }
 
