@@ -93,7 +93,8 @@ same_profile() {
 	guest_get stacks
 	bash -eo pipefail -c "$(grep '^sed ' section)"
 	sed -En 's/.*<title>([a-z_]+) \(([0-9,]+) cycles.*/\1 \2/p' flame.svg | tr -d , | tee truth
+	# The two processes can have different outermost frames, and then each function appears twice.
 	# With 3,500 samples or more in each, that is six standard deviations.
-	near "$(truth via_sixty 2)" 1200e6 3
-	near "$(truth via_forty 2)" 800e6 3
+	near "$(truth via_sixty 2 | sum 1)" 1200e6 3
+	near "$(truth via_forty 2 | sum 1)" 800e6 3
 }
